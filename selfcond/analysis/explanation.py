@@ -19,14 +19,24 @@ LABELS = ("title", "generator")
 class Explanation:
     row: dict[str, Any]  # Of the run's scores, with None for what is missing.
     text: str
-    token_ends: list[int]  # Empty for a detector, like the three below.
+    token_ends: list[int]  # Empty for a detector, like all below.
     hints: list[str]
     baseline: np.ndarray  # [token]
     hinted: np.ndarray  # [draw, token]
+    paperless: np.ndarray  # [token of the opening]. `beyond` has these two in place of hints.
+    token_scores: np.ndarray  # [token]
 
     @property
     def token_gains(self) -> np.ndarray:
-        return self.hinted.mean(axis=0) - self.baseline
+        """Their mean is the score."""
+        return self.hinted.mean(axis=0) - self.baseline if self.hints else self.token_scores
+
+    @property
+    def curves(self) -> dict[str, np.ndarray]:
+        """The log-probabilities that the score compares."""
+        if self.hints:
+            return {"Without hints": self.baseline, "With hints": self.hinted.mean(axis=0)}
+        return {"With paper": self.baseline, "Without paper": self.paperless}
 
     @property
     def draws(self) -> list[tuple[str, float]]:
@@ -69,7 +79,7 @@ def explain_rows(run: Run, rows: pd.DataFrame) -> list[Explanation]:
     def explanation(row: dict[str, Any]) -> Explanation:
         detail = stored[row["result_key"]]
         ends, hints = detail["token_ends"] or [], detail["hints"] or []
-        baseline, hinted = (np.array(detail[name] or []) for name in ("base_logprobs", "hint_logprobs"))
-        return Explanation(row, detail["review"], ends, hints, baseline, hinted)
+        names = ("base_logprobs", "hint_logprobs", "paperless_logprobs", "token_scores")
+        return Explanation(row, detail["review"], ends, hints, *(np.array(detail[name] or []) for name in names))
 
     return [explanation(row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]

@@ -17,7 +17,7 @@ _LARGEST = 10_000
 
 @dataclass(frozen=True)
 class Family:
-    hint: Callable[..., str]
+    hint: Callable[..., str] | None  # `beyond` draws none
     defaults: str
     needs_weights: bool = False
     needs_baseline: bool = False
@@ -33,6 +33,7 @@ FAMILIES = {
     "surprisal": Family(families.surprisal, "ratio=0.3,span=1", needs_baseline=True),
     "keywords": Family(families.keywords, "ratio=0.3", needs_weights=True),
     "sentences": Family(families.sentences, "count=3", needs_weights=True),
+    "beyond": Family(None, "cap=2,opening=64"),
 }
 
 
@@ -54,11 +55,17 @@ class Method:
             raise UsageError(f"--hints {setting}: {name} takes {', '.join(defaults)}, not {min(unknown)}.")
         values = {key: _number(setting, key, text) for key, text in (defaults | chosen).items()}
         full_name = f"{name}:" + ",".join(f"{key}={value.normalize():f}" for key, value in values.items())
-        draws = int(values.pop("draws", 1))
+        draws = int(values.pop("draws", 1 if family.hint else 0))
         return cls(full_name, family, draws, {k: Fraction(v) if k == "ratio" else int(v) for k, v in values.items()})
+
+    @property
+    def opening_tokens(self) -> int:
+        """About how many tokens are read again without the paper. Half of a review's tokens carry content."""
+        return 2 * int(self.options.get("opening", 0))
 
     def hints(self, material: Material, seed: int) -> list[str]:
         """One hint for each draw. They depend on nothing but the seed, the setting and the review."""
+        assert self.family.hint
         digest = hashlib.sha256(f"{seed}\0{self.name}\0{material.target.review}".encode()).digest()
         return [self.family.hint(material, Draw(digest, number), **self.options) for number in range(self.draws)]
 

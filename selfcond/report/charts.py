@@ -14,12 +14,12 @@ from selfcond.tables.schema import REGIMES
 
 @styled
 def token_curves(explanation: Explanation) -> str:
-    """Figure 3 of the paper: each token's log-probability without and with hints, and the difference."""
+    """Figure 3 of the paper: each token's log-probability in the two kinds of pass, and its gain."""
     figure = Figure(figsize=(9, 4.2), layout="constrained")
     top, bottom = figure.add_subplot(2, 1, 1), figure.add_subplot(2, 1, 2)
     tokens, gains = np.arange(1, len(explanation.baseline) + 1), explanation.token_gains
-    top.plot(tokens, explanation.baseline, color=COLOURS["FD"], linewidth=0.7, label="Without hints")
-    top.plot(tokens, explanation.hinted.mean(axis=0), color=COLOURS["MP"], linewidth=0.7, label="With hints")
+    for (name, values), colour in zip(explanation.curves.items(), (COLOURS["FD"], COLOURS["MP"]), strict=True):
+        top.plot(tokens[: len(values)], values, color=colour, linewidth=0.7, label=name)
     bottom.plot(tokens, gains, color="#777777", linewidth=0.7, label="Each token")
     bottom.axhline(gains.mean(), color=COLOURS["H"], linestyle="--", label=f"Score, {gains.mean():.3f}")
     finish(top, "", "Log-probability", loc="upper left", bbox_to_anchor=(1, 1))

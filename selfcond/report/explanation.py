@@ -1,5 +1,7 @@
 """Reviews with each token shaded by its gain, in the terminal or as a page."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 from rich.console import Console
 from rich.text import Text
@@ -26,15 +28,12 @@ def show(explanation: Explanation, console: Console) -> None:
     key = [(f" under {GAIN_STEPS[0]:g} ", _style(-np.inf)), *((f" {step:g} ", _style(step)) for step in GAIN_STEPS)]
     console.print(Text.assemble("\nGain in nats, from: ", *key, "\n"))
 
-    baseline, hinted = explanation.baseline, explanation.hinted.mean(axis=0)
-    stretches = np.array_split(np.arange(len(baseline)), max(1, min(len(baseline), console.width - 24)))
-    curves = np.array([[values[stretch].mean() for stretch in stretches] for values in (baseline, hinted)])
-    lines = [*_sparklines(curves), *_sparklines(np.diff(curves, axis=0))]
+    tokens = len(explanation.baseline)
+    stretches = np.array_split(np.arange(tokens), max(1, min(tokens, console.width - 24)))
     console.print("Log-probability along the review, and its mean", style="bold")
-    for name, values, line in zip(
-        ["Without hints", "With hints", "Gain"], [baseline, hinted, hinted - baseline], lines, strict=True
-    ):
-        console.print(f"{name:<14}{values.mean():>7.3f}  {line}")
+    for curves in (explanation.curves, {"Gain": explanation.token_gains}):
+        for (name, values), line in zip(curves.items(), _sparklines(curves.values(), stretches), strict=True):
+            console.print(f"{name:<14}{values.mean():>7.3f}  {line}")
 
 
 def write(run: Run, explanation: Explanation, file: Location) -> None:
@@ -55,7 +54,9 @@ def _style(gain: float) -> str:
     return "" if shade(gain) == shade(0) else f"black on {SHADES[shade(gain)]}"
 
 
-def _sparklines(curves: np.ndarray) -> list[str]:
-    """Draw curves, [curve, position], on one scale."""
-    heights = np.interp(curves, [curves.min(), curves.max()], [0, len(_BARS) - 1]).round().astype(int)
-    return ["".join(_BARS[height] for height in curve) for curve in heights]
+def _sparklines(curves: Iterable[np.ndarray], stretches: Sequence[np.ndarray]) -> list[str]:
+    """Draw curves on one scale, with a bar for each stretch of tokens that a curve covers."""
+    means = [[curve[stretch].mean() for stretch in stretches if stretch[-1] < len(curve)] for curve in curves]
+    every = np.concatenate(means)
+    heights = (np.interp(line, [every.min(), every.max()], [0, len(_BARS) - 1]).round().astype(int) for line in means)
+    return ["".join(_BARS[height] for height in line) for line in heights]

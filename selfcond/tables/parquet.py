@@ -18,16 +18,18 @@ def read_table(file: Location, columns: Sequence[str] | None = None) -> pa.Table
 
 
 def read_rows(file: Location, key: str, wanted: pa.Array, columns: Sequence[str]) -> pa.Table:
-    """The rows whose `key` is wanted. Row groups that hold none are not read, beyond that one column."""
+    """The rows whose `key` is wanted. Row groups that hold none are not read, beyond that one column.
+
+    Columns that the file lacks are left out: it may have been written before they were added.
+    """
 
     def read() -> pa.Table:
         with file.filesystem.open_input_file(file.path) as source:
             parquet = pq.ParquetFile(source)
+            held = [name for name in columns if name in parquet.schema_arrow.names]
             hits = (pc.is_in(parquet.read_row_group(n, [key])[key], wanted) for n in range(parquet.num_row_groups))
-            found = [
-                parquet.read_row_group(n, columns).filter(hit) for n, hit in enumerate(hits) if pc.any(hit).as_py()
-            ]
-            return pa.concat_tables([parquet.schema_arrow.empty_table().select(columns), *found])
+            found = [parquet.read_row_group(n, held).filter(hit) for n, hit in enumerate(hits) if pc.any(hit).as_py()]
+            return pa.concat_tables([parquet.schema_arrow.empty_table().select(held), *found])
 
     return file.patiently(read)
 

@@ -66,7 +66,7 @@ class Results:
         return live
 
     def _replace(self, old: dict[Location, pa.Table]) -> None:
-        if len(table := pa.concat_tables(old.values())):
+        if len(table := pa.concat_tables(old.values(), promote_options="default")):
             self.append(table)
         self._guard()
         for part in old:

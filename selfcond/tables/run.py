@@ -45,7 +45,7 @@ class Run:
         names = list(dict.fromkeys(["result_key", *(columns or TOKENS.names)]))
         wanted = pa.array(list(keys), pa.string())
         found = [read_rows(file, "result_key", wanted, names) for file in parts(self.folder / "tokens")]
-        table = pa.concat_tables([TOKENS.empty_table().select(names), *found])
+        table = pa.concat_tables([TOKENS.empty_table().select(names), *found], promote_options="default")
         # Until a run is compacted it may hold a key twice, and then the later part is right.
         latest = {key: row for row, key in enumerate(table["result_key"].to_pylist())}
         return table.take(pa.array(latest.values(), pa.int64()))

@@ -87,7 +87,7 @@ def test_sentences_are_whole_and_in_order(count, review):
     assert in_order(hint, review) and (len(spans) > count or hint == " ".join(review.split()))
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [name for name, family in FAMILIES.items() if family.hint])
 @pytest.mark.parametrize("review", ["x", "表"])
 def test_one_word_gives_a_hint(family, review):
     baseline = -np.arange(len(review.encode()) + 1, dtype=np.float32)
@@ -147,7 +147,7 @@ def test_a_setting_has_one_name_however_it_is_typed():
 @pytest.mark.parametrize(
     "setting",
     ["", "word", "words:ratio=0", "words:ratio=1.1", "words:ratio=nan", "words:draws=0", "words:draws=1.5",
-     "words:draws", "prefix:draws=2", "words:ratio=0.1,ratio=0.2"],
+     "words:draws", "prefix:draws=2", "beyond:draws=2", "words:ratio=0.1,ratio=0.2"],
 )  # fmt: skip
 def test_a_wrong_setting_is_refused(setting):
     with pytest.raises(UsageError, match="--hints"):

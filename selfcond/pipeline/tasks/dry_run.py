@@ -108,3 +108,5 @@ def _add_reviews(
         for method in map(task.methods.__getitem__, pick.item.methods):
             hinted = round(tokens * (1 + method.options.get("ratio", 0.2)))
             found.flops += method.draws * arithmetic.flops(context, hinted, tokens)
+            opening = min(tokens, method.opening_tokens)
+            found.flops += arithmetic.flops(0, opening, opening)

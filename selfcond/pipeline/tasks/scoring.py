@@ -58,7 +58,8 @@ class ScoreTask(ScoreTables):
 
     def cost(self, characters: int, methods: Sequence[str]) -> float:
         tokens = min(characters / CHARACTERS_PER_TOKEN, self.limits.review) + 16
-        return tokens * (1 + sum(1.3 * self.methods[name].draws for name in methods)) / UNIT_TOKENS
+        chosen = map(self.methods.__getitem__, methods)
+        return (tokens + sum(1.3 * tokens * it.draws + min(tokens, it.opening_tokens) for it in chosen)) / UNIT_TOKENS
 
     def preparer(self) -> Callable[[Unit], Batch]:
         return partial(self._prepare, Parser())
@@ -73,49 +74,59 @@ class ScoreTask(ScoreTables):
     def _prepare(self, parser: Parser, unit: Unit) -> Batch:
         paper = read_paper(parser, unit.paper, self.tokenizer, self.limits.paper)
         context = pieces.context(self.tokenizer, unit.title, paper.text, self.instruction, self.limits.paper)
-        batch = Batch((context, paper.notes), [])
+        paperless = pieces.context(self.tokenizer, unit.title, "", self.instruction, 0)
+        batch = Batch((context, paperless, paper.notes), [])
         for item in unit.items:
             review = Material(
                 pieces.target(self.tokenizer, item.review, self.limits.review), self.tokenizer, self.weights
             )
-            planned = Passes(review.target, Branch(pieces.bridge(self.tokenizer), review.target.ids), [], [])
+            planned = Passes(review.target, Branch(pieces.bridge(self.tokenizer), review.target.ids), [], [], [])
             for method in map(self.methods.__getitem__, item.methods):
                 try:
                     if not review.words:
                         raise RowError("empty_review", "No word of the review lies within --max-review-tokens.")
                     passes.require_room(planned.baseline, self._room(context))
-                    if method.family.needs_baseline:
+                    if not method.family.hint:
+                        planned.openings.append(passes.opening(method, planned.baseline, review.target))
+                    elif method.family.needs_baseline:
                         planned.late.append(method)
                     else:
                         planned.early.append(passes.draw(method, review, self.seed, self._room(context)))
                 except RowError as error:
                     batch.settled.extend(item.failures(error, [method.name]))
-            if planned.early or planned.late:
+            if planned.early or planned.late or planned.openings:
                 batch.parts.append((item, planned))
         return batch
 
     def _score(self, engine: "Engine", shared: Any, parts: Sequence[tuple[Item, Passes]]) -> Iterator[list[Result]]:
         import torch
 
-        context, notes = shared
+        context, paperless, notes = shared
         about = {"paper_tokens": context.paper_tokens, "paper_truncated": context.truncated, "paper_notes": notes}
         try:
             score = partial(engine.score, engine.prefill(context.ids))
             scored = score(branch for _, planned in parts for branch in planned.branches())
+            openings = [opening.branch for _, planned in parts for opening in planned.openings]
+            unaided = engine.score(engine.prefill(paperless.ids), openings) if openings else iter(())
             for item, planned in parts:
-                yield [result | about for result in self._results(item, planned, context, scored, score)]
+                baseline = next(scored)
+                results = [
+                    *self._hinted_results(item, planned, context, baseline, scored, score),
+                    *_beyond_results(item, planned, baseline, unaided),
+                ]
+                yield [result | about for result in results]
         except torch.OutOfMemoryError:
             raise RowError("out_of_memory", "One pass does not fit. Raise --gpus-per-model.") from None
 
-    def _results(
+    def _hinted_results(
         self,
         item: Item,
         planned: Passes,
         context: Context,
+        baseline: LogProbs,
         scored: Iterator[LogProbs],
         score: Callable[[Sequence[Branch]], Iterator[LogProbs]],
     ) -> Iterator[Result]:
-        baseline = next(scored)
         review = Material(planned.target, self.tokenizer, self.weights, baseline)
         late = []
         for method in planned.late:
@@ -133,6 +144,14 @@ class ScoreTask(ScoreTables):
 
     def _room(self, context: Context) -> int | None:
         return self.checkpoint.window and self.checkpoint.window - len(context.ids)
+
+
+def _beyond_results(item: Item, planned: Passes, baseline: LogProbs, unaided: Iterator[LogProbs]) -> Iterator[Result]:
+    for method, _ in planned.openings:
+        try:
+            yield item.result(method.name, **passes.measure_beyond(planned.target, method, baseline, next(unaided)))
+        except RowError as error:
+            yield from item.failures(error, [method.name])
 
 
 def read_paper(parser: Parser, paper: str | bytes | None, tokenizer: Tokenizer, limit: int) -> Paper:
