@@ -1,4 +1,4 @@
-"""Measure the false-alarm rate of screening on a run of labelled reviews: python benchmarks/false_alarms.py RUN"""
+"""Measure the false-alarm rate of screening on runs of labelled reviews: python benchmarks/false_alarms.py RUN..."""
 
 from collections.abc import Iterator
 from itertools import permutations
@@ -43,8 +43,8 @@ def across_venues(reviews: pd.DataFrame, fpr: float) -> Iterator[dict[str, objec
             yield {"reference": f"{source} ({papers} papers)", "archive": target} | cells
 
 
-def main(run: str, fpr: float = 0.05, splits: int = 200, method: str | None = None) -> None:
-    scores = one_method(read_scores([Run(run)], ["derived_from", "venue"]), method)
+def main(runs: list[str], fpr: float = 0.05, splits: int = 200, method: str | None = None) -> None:
+    scores = one_method(read_scores([Run(run) for run in runs], ["derived_from", "venue"]), method)
     reviews = scores[(scores.status == OK) & scores.regime.isin(REGIMES)]
     reviews = reviews[["review_id", "paper_id", "regime", "derived_from", "venue", "review_words", "score"]]
     print(f"{reviews.paper_id.nunique()} papers; reviews: {reviews.regime.value_counts().to_dict()}")
@@ -56,7 +56,7 @@ def main(run: str, fpr: float = 0.05, splits: int = 200, method: str | None = No
         low, high = rate.quantile([0.05, 0.95])
         print(f"  {regime:<3}mean {rate.mean():.2%} ± {rate.sem():.2%}; 90% of splits give {low:.1%} to {high:.1%}")
     print(f"Worse class's mean false-alarm rate: {rates[list(PERMITTED)].mean().max():.2%}")
-    print(f"FD caught: {rates.FD.mean():.1%}" if "FD" in rates else "The run holds no FD reviews.")
+    print(f"FD caught: {rates.FD.mean():.1%}" if "FD" in rates else "The runs hold no FD reviews.")
 
     lengths = pd.cut(judged.review_words, [0, 100, 200, 300, 400, np.inf], right=False)
     by_length = judged.groupby([lengths, "regime"]).flagged.mean().unstack()
