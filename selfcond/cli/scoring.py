@@ -18,7 +18,9 @@ def score(
     hints: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="FAMILY[:key=value,...]", help="May be repeated.", show_default="words:ratio=0.3,draws=10"
+            metavar="FAMILY[:key=value,...]",
+            help="May be repeated. We recommend beyond.",
+            show_default="words:ratio=0.3,draws=10",
         ),
     ] = None,
     seed: options.Seed = 0,
