@@ -31,13 +31,14 @@ def interval(estimate: metrics.Estimate) -> str:
 
 def separation(name: str, scores: pd.DataFrame) -> Row:
     matched, pairs = metrics.matched_auc(*contrast(scores, "MP", "FD"))
-    return {
+    row = {
         "Score": name,
         "MP over FD": interval(metrics.auc(*contrast(scores, "MP", "FD"))),
         f"Matched in length, {pairs:,} pairs": f"{matched:.2f}",
-        "H over FD": interval(metrics.auc(*contrast(scores, "H", "FD"))),
-        "H over MP": interval(metrics.auc(*contrast(scores, "H", "MP"))),
     }
+    if (scores.regime == "H").any():
+        row |= {f"H over {lower}": interval(metrics.auc(*contrast(scores, "H", lower))) for lower in ("FD", "MP")}
+    return row
 
 
 def beside_controls(scores: pd.DataFrame) -> Iterator[Row]:
@@ -69,26 +70,22 @@ def by_condition(conditions: dict[str, pd.DataFrame]) -> Iterator[Row]:
 
 
 def show(title: str, rows: Iterable[Row]) -> None:
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows).fillna("–")
     lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
     print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
 
 
 def main(folder: Path) -> None:
     runs = {run.name: read(run) for run in folder.iterdir() if (run / "_SUCCESS").exists()}
-    thirty, large = runs["thirty"], runs["large"]
-    every = pd.concat([thirty[thirty.family == "beyond"], runs["rest"]], ignore_index=True)
-    show("All papers", beside_controls(every))
-    print("\nMeans:", every.groupby("regime").score.mean().round(2).to_dict())
-    for higher, lower in (("H", "PI"), ("PI", "FD")):
-        print(f"{higher} over {lower}:", interval(metrics.auc(*contrast(every, higher, lower))))
-    print("FD caught at 5% of MP:", interval(metrics.tpr_at(*contrast(every, "MP", "FD"), 0.05)))
-    lengths = {regime: it.score.corr(it.review_words, method="spearman") for regime, it in every.groupby("regime")}
-    print("Rank correlation with length:", {regime: f"{value:+.2f}" for regime, value in lengths.items()})
-    show("By generator", by_generator(every))
-    show("Thirty papers", beside_controls(pd.concat([thirty, runs["binoculars"], runs["fast-detectgpt"]])))
+    rest, thirty, large = runs["rest"], runs["thirty"], runs["large"]
+    show("The beyond score", beside_controls(rest))
+    print("\nMeans:", rest.groupby("regime").score.mean().round(2).to_dict())
+    show("By generator", by_generator(rest))
+    rivals = beside_controls(pd.concat([thirty, runs["binoculars"], runs["fast-detectgpt"]]))
+    show("Beside other scores", [separation("`words`, 10 draws", runs["ten-draws"]), *rivals])
     show("The larger proxy", beside_controls(large))
-    show("The smaller proxy, on the same reviews", beside_controls(thirty[thirty.review_id.isin(large.review_id)]))
+    smaller = thirty[thirty.review_id.isin(large.review_id) & thirty.family.isin(large.family)]
+    show("The smaller proxy, on the same reviews", beside_controls(smaller))
     conditions = {"The right paper": thirty, "No paper": runs["no-paper"], "Another paper": runs["other-paper"]}
     show("Controls", by_condition(conditions | {"Humanised": runs["humanized"]}))
 
