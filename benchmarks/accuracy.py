@@ -81,13 +81,15 @@ def main(folder: Path) -> None:
     show("The beyond score", beside_controls(rest))
     print("\nMeans:", rest.groupby("regime").score.mean().round(2).to_dict())
     show("By generator", by_generator(rest))
-    rivals = beside_controls(pd.concat([thirty, runs["binoculars"], runs["fast-detectgpt"]]))
-    show("Beside other scores", [separation("`words`, 10 draws", runs["ten-draws"]), *rivals])
+    show("Beside other scores", beside_controls(pd.concat([thirty, runs["binoculars"], runs["fast-detectgpt"]])))
     show("The larger proxy", beside_controls(large))
     smaller = thirty[thirty.review_id.isin(large.review_id) & thirty.family.isin(large.family)]
-    show("The smaller proxy, on the same reviews", beside_controls(smaller))
+    show("The smaller proxy", [*beside_controls(smaller), separation("`words`, 10 draws", runs["ten-draws"])])
     conditions = {"The right paper": thirty, "No paper": runs["no-paper"], "Another paper": runs["other-paper"]}
-    show("Controls", by_condition(conditions | {"Humanised": runs["humanized"]}))
+    show("Does the paper matter?", by_condition(conditions))
+    humanized = runs["humanized"]
+    against_plain = pd.concat([runs["plain"], humanized[humanized.regime == "FD"]])
+    show("Humanisers", by_condition({"FD alone": against_plain, "FD and MP": humanized}))
 
 
 if __name__ == "__main__":

@@ -15,14 +15,16 @@ def main(benchmark: str, humanized: str, folder: str) -> None:
     pairs = thirty[thirty.regime != "H"]
     others = papers[:30].set_axis(np.roll(papers.index[:30], 1))
     disguised = pd.read_parquet(humanized)
-    in_both = papers.index[papers.index.isin(disguised.paper_id)]
+    in_both = papers.index[papers.index.isin(disguised.paper_id)][:25]
     tables = {
         "thirty": thirty,
         "rest": reviews.drop(thirty.index),
         "twenty": thirty[thirty.paper_id.isin(papers.index[:20])],
         "pairs": pairs,
+        "twenty-pairs": pairs[pairs.paper_id.isin(papers.index[:20])],
         "other-paper": pairs.drop(columns=others.columns).join(others, on="paper_id"),
-        "humanized": disguised[disguised.paper_id.isin(in_both[:25])],
+        "humanized": disguised[disguised.paper_id.isin(in_both)],
+        "plain": reviews[reviews.paper_id.isin(in_both) & (reviews.regime == "MP")],
     }
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
