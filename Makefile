@@ -22,7 +22,7 @@ gpu:
 	$(PYTHON) -m selfcond bench --device cuda
 
 schemas: .venv/core
-	$(BIN)/python -m selfcond.tables.schema schemas
+	$(BIN)/python -m selfcond.runs.schema schemas
 
 # After upgrading packages in .venv. A local suffix such as +cpu would hold on one machine only.
 pins:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from selfcond.analysis import metrics
 from selfcond.analysis.pooling import read_scores
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK
+from selfcond.runs.run import Run
+from selfcond.runs.statuses import OK
 
 Row = dict[str, str]
 
@@ -41,7 +41,7 @@ def separation(name: str, scores: pd.DataFrame) -> Row:
     return row
 
 
-def beside_controls(scores: pd.DataFrame) -> Iterator[Row]:
+def with_controls(scores: pd.DataFrame) -> Iterator[Row]:
     for family, group in scores.groupby("family"):
         yield separation(f"`{family}`", group)
     reviews = scores.dropna(subset="base_logprob").drop_duplicates("review_id")
@@ -78,13 +78,13 @@ def show(title: str, rows: Iterable[Row]) -> None:
 def main(folder: Path) -> None:
     runs = {run.name: read(run) for run in folder.iterdir() if (run / "_SUCCESS").exists()}
     rest, thirty, large = runs["rest"], runs["thirty"], runs["large"]
-    show("The beyond score", beside_controls(rest))
+    show("The beyond score", with_controls(rest))
     print("\nMeans:", rest.groupby("regime").score.mean().round(2).to_dict())
     show("By generator", by_generator(rest))
-    show("Beside other scores", beside_controls(pd.concat([thirty, runs["binoculars"], runs["fast-detectgpt"]])))
-    show("The larger proxy", beside_controls(large))
+    show("Beside other scores", with_controls(pd.concat([thirty, runs["binoculars"], runs["fast-detectgpt"]])))
+    show("The larger proxy", with_controls(large))
     smaller = thirty[thirty.review_id.isin(large.review_id) & thirty.family.isin(large.family)]
-    show("The smaller proxy", [*beside_controls(smaller), separation("`words`, 10 draws", runs["ten-draws"])])
+    show("The smaller proxy", [*with_controls(smaller), separation("`words`, 10 draws", runs["ten-draws"])])
     conditions = {"The right paper": thirty, "No paper": runs["no-paper"], "Another paper": runs["other-paper"]}
     show("Does the paper matter?", by_condition(conditions))
     humanized = runs["humanized"]

@@ -11,8 +11,8 @@ from selfcond.analysis import conformal
 from selfcond.analysis.calibration import shuffled_reference
 from selfcond.analysis.conformal import PERMITTED
 from selfcond.analysis.pooling import one_method, read_scores
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK
+from selfcond.runs.run import Run
+from selfcond.runs.statuses import OK
 
 REGIMES = [*PERMITTED, "FD"]
 

@@ -14,7 +14,7 @@ from selfcond.pipeline.tasks.score import Settings, run
 from selfcond.proxy import loading
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.tokenizer import portable
-from selfcond.tables.run import Run
+from selfcond.runs.run import Run
 
 PAPERS = 20
 SETTINGS = Settings(

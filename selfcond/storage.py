@@ -79,7 +79,7 @@ class Location:
     def filesystem(self) -> fs.FileSystem:
         return fs.LocalFileSystem() if self.is_local else _store(self.scheme, self.path.partition("/")[0], self.query)
 
-    def patiently(self, action: Callable[[], T]) -> T:
+    def with_retries(self, action: Callable[[], T]) -> T:
         """Run `action`, and wait out an object store that stops answering for a while."""
         if self.is_local:
             return action()
@@ -91,7 +91,7 @@ class Location:
         )(action)
 
     def info(self) -> fs.FileInfo:
-        return self.patiently(lambda: self.filesystem.get_file_info(self.path))
+        return self.with_retries(lambda: self.filesystem.get_file_info(self.path))
 
     def exists(self) -> bool:
         return bool(self.info().type != fs.FileType.NotFound)
@@ -99,23 +99,23 @@ class Location:
     def files(self, recursive: bool = False) -> dict[Self, fs.FileInfo]:
         """The files in this folder, sorted by path; none if there is no such folder."""
         selector = fs.FileSelector(self.path, allow_not_found=True, recursive=recursive)
-        found = sorted(self.patiently(lambda: self.filesystem.get_file_info(selector)), key=lambda info: info.path)
+        found = sorted(self.with_retries(lambda: self.filesystem.get_file_info(selector)), key=lambda info: info.path)
         return {type(self)(info.path, self.scheme, self.query): info for info in found if info.is_file}
 
     def open(self) -> pa.NativeFile:
-        return self.patiently(lambda: self.filesystem.open_input_file(self.path))
+        return self.with_retries(lambda: self.filesystem.open_input_file(self.path))
 
     def read(self) -> bytes:
         def whole() -> bytes:
             with self.filesystem.open_input_file(self.path) as file:
                 return bytes(file.read())
 
-        return self.patiently(whole)
+        return self.with_retries(whole)
 
     def write(self, data: bytes | pa.Buffer) -> None:
         """Replace the file in one step: a reader, or a run killed here, sees the old content or the new."""
         if not self.is_local:  # An object appears only when its upload completes.
-            self.patiently(lambda: self._put(data))
+            self.with_retries(lambda: self._put(data))
             return
         draft = self.parent / f".{self.name}.{uuid.uuid4().hex}.tmp"
         self.filesystem.create_dir(self.parent.path)
@@ -129,7 +129,7 @@ class Location:
 
     def delete(self) -> None:
         with suppress(FileNotFoundError):
-            self.patiently(lambda: self.filesystem.delete_file(self.path))
+            self.with_retries(lambda: self.filesystem.delete_file(self.path))
 
     def _put(self, data: bytes | pa.Buffer) -> None:
         with self.filesystem.open_output_stream(self.path, compression=None) as file:

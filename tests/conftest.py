@@ -13,7 +13,7 @@ os.environ |= {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "COLUMNS": "160",
 }
-pytest.register_assert_rewrite("tests.inputs", "tests.rays")
+pytest.register_assert_rewrite("tests.samples", "tests.rays")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
@@ -62,7 +62,7 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def head(private_cache):
     """One Ray cluster for all tests."""
-    from selfcond.pipeline.local import environment
+    from selfcond.pipeline.private_ray import environment
     from tests.rays import Head
 
     with Head() as cluster, environment(cluster.access):

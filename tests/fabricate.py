@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from selfcond.parquet import write_table
+from selfcond.runs.run import Run
+from selfcond.runs.schema import SCORES, TOKENS, RunRecord
 from selfcond.storage import Location
-from selfcond.tables.parquet import write_table
-from selfcond.tables.run import Run
-from selfcond.tables.schema import SCORES, TOKENS, RunRecord
 
 METHOD = "words:ratio=0.3,draws=2"
 SETTINGS = {

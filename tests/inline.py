@@ -38,5 +38,5 @@ def run_inline(monkeypatch):
     monkeypatch.setattr(stream, "stream", arrivals)
     monkeypatch.setattr(actors, "ray", SimpleNamespace(get=lambda value: value))
     for module in (scoring, detect, generate):
-        monkeypatch.setattr(module, "settle_in", lambda *_: "cpu")
+        monkeypatch.setattr(module, "claim_device", lambda *_: "cpu")
     return worked

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from selfcond.pipeline.local import private_settings
+from selfcond.pipeline.private_ray import private_settings
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

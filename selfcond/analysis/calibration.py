@@ -14,9 +14,9 @@ from selfcond.analysis import conformal, resemblance
 from selfcond.analysis.conformal import MIN_WORDS, PERMITTED, Band, Sample
 from selfcond.analysis.pooling import SOURCE, differences, one_method, read_scores, settings_of
 from selfcond.errors import UsageError
+from selfcond.runs.run import Run
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK
 
 FORMAT_VERSION = 1
 _REMEDIES = {

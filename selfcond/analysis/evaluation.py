@@ -10,8 +10,9 @@ from selfcond.analysis import comparisons, lexical
 from selfcond.analysis.comparisons import Row
 from selfcond.analysis.pooling import SCORER, read_scores, read_texts, unfinished
 from selfcond.errors import UsageError
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK, REGIMES
+from selfcond.inputs.regimes import REGIMES
+from selfcond.runs.run import Run
+from selfcond.runs.statuses import OK
 
 TINY_CLASS = 20
 LABELS = ("generator", "derived_from", "n_bullets", "intensity")

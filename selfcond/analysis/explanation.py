@@ -9,8 +9,9 @@ import pandas as pd
 
 from selfcond.analysis.pooling import one_method, read_scores
 from selfcond.errors import UsageError
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK, TOKEN_DETAIL
+from selfcond.runs.run import Run
+from selfcond.runs.schema import TOKEN_DETAIL
+from selfcond.runs.statuses import OK
 
 LABELS = ("title", "generator")
 

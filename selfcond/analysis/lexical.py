@@ -7,7 +7,7 @@ import pandas as pd
 
 from selfcond.analysis.comparisons import Row
 from selfcond.errors import UsageError
-from selfcond.tables.schema import REGIMES
+from selfcond.inputs.regimes import REGIMES
 
 Embedder = Callable[[Sequence[str]], np.ndarray]  # One row of length 1 for each text.
 

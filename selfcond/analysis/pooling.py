@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfcond.errors import UsageError
-from selfcond.tables.run import Run
-from selfcond.tables.schema import SCORES
+from selfcond.runs.run import Run
+from selfcond.runs.schema import SCORES
 
 SCORER = ["model", "method"]
 SOURCE = "_run"  # The position, among the runs given, of the one that holds the row.

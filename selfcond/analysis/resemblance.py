@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from selfcond.analysis.conformal import PERMITTED, Band, Sample, class_p_values
 from selfcond.analysis.pooling import read_texts
-from selfcond.tables.run import Run
+from selfcond.runs.run import Run
 
 LABELS = ("paper_version",)
 AS_REVIEWED = "reviewed"  # The `paper_version` of a paper that its reviewers saw.

@@ -12,8 +12,8 @@ from selfcond.analysis.conformal import PERMITTED, Band, Sample
 from selfcond.analysis.metrics import Estimate
 from selfcond.analysis.pooling import one_method, read_scores, unfinished
 from selfcond.errors import UsageError
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK
+from selfcond.runs.run import Run
+from selfcond.runs.statuses import OK
 
 TOO_SHORT = "too_short"
 FAR_ABOVE = "Far above the human range. Sampling at a high temperature does this, and so can garbled text."

@@ -29,8 +29,8 @@ def evaluate(
     """Compare the regimes of labelled reviews: AUC, TPR, controls and the PI ladder."""
     from selfcond.analysis import evaluation
     from selfcond.report import evaluation as report
+    from selfcond.runs.run import Run
     from selfcond.storage import Location
-    from selfcond.tables.run import Run
 
     opened, embedder = [Run(run) for run in runs], None
     if rewrites:
@@ -58,8 +58,8 @@ def explain(
     """Show one review with each token shaded by its gain."""
     from selfcond.analysis import explanation
     from selfcond.report import explanation as report
+    from selfcond.runs.run import Run
     from selfcond.storage import Location
-    from selfcond.tables.run import Run
 
     opened = Run(run)
     result = explanation.explain(opened, review_id, method)
@@ -78,8 +78,8 @@ def calibrate(
     """Learn what permitted reviews (H and MP) score, for `screen`."""
     from selfcond.analysis import calibration, pooling
     from selfcond.report import calibration as report
+    from selfcond.runs.run import Run
     from selfcond.storage import Location
-    from selfcond.tables.run import Run
 
     opened = [Run(run) for run in runs]
     result = calibration.calibrate(opened, method)
@@ -99,8 +99,8 @@ def screen(
     from selfcond.analysis import screening
     from selfcond.analysis.calibration import Calibration
     from selfcond.report import screening as report
+    from selfcond.runs.run import Run
     from selfcond.storage import Location
-    from selfcond.tables.run import Run
 
     folder = Location.parse(output)
     result = screening.screen(Run(run), Calibration.read(Location.parse(calibration)), fpr, method)

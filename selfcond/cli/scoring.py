@@ -110,7 +110,7 @@ def detector(
 def status(run: Annotated[str, typer.Argument(metavar="RUN", help="A run folder: a path or URI.")]) -> None:
     """Show a run's progress, its failures by reason, and its settings."""
     from selfcond.report import runs
-    from selfcond.tables.run import Run
+    from selfcond.runs.run import Run
 
     runs.show_status(Run(run), results)
 

@@ -15,8 +15,8 @@ import pymupdf
 from selfcond.pipeline.job import Options
 from selfcond.pipeline.tasks.score import Settings, run
 from selfcond.report.explanation import write_gallery
+from selfcond.runs.run import Run
 from selfcond.storage import Location
-from selfcond.tables.run import Run
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 INTRODUCTION = (

@@ -7,7 +7,7 @@ from typing import Self
 
 from selfcond.errors import RowError
 from selfcond.papers.cache import PageCache, Pages, default_folder
-from selfcond.papers.process import Child
+from selfcond.papers.isolation import IsolatedProcess
 from selfcond.storage import Location
 
 # Raise the revision with any change in this package that can change a paper's text.
@@ -38,7 +38,7 @@ class Parser:
     """
 
     def __init__(self, seconds: float = 60, memory_bytes: int = 2 * 10**9, cache: Location | None = None) -> None:
-        self._child = Child(seconds, memory_bytes)
+        self._process = IsolatedProcess(seconds, memory_bytes)
         self._cache = PageCache(cache or default_folder(), PARSER_VERSION)
         self._papers = 0
 
@@ -49,7 +49,7 @@ class Parser:
         self.close()
 
     def close(self) -> None:
-        self._child.stop()
+        self._process.stop()
 
     def parse(self, pdf: bytes, enough: Callable[[str], bool] | None = None) -> Paper:
         """Read pages until `enough(text so far)`. The result is the same whatever the cache holds."""
@@ -80,28 +80,28 @@ class Parser:
         """Lays nothing out, and refuses what `parse` would refuse at once."""
         _check_size(pdf)
         self._papers += 1
-        if self._papers % PAPERS_PER_CHILD == 0 or self._child.is_bloated:  # The libraries leak from file to file.
-            self._child.stop()
+        if self._papers % PAPERS_PER_CHILD == 0 or self._process.is_bloated:  # The libraries leak from file to file.
+            self._process.stop()
         count = self._open(pdf)
         if count > MAX_PAGES:
             raise RowError("pdf_too_large", f"The PDF has {count:,} pages, and the limit is {MAX_PAGES:,}.")
         return count
 
     def _open(self, pdf: bytes, layout: bool = False) -> int:
-        self._child.ensure_running()
+        self._process.ensure_running()
         if layout:
-            self._child.prepare("load_layout")
-        return int(self._child.call("open", pdf))
+            self._process.prepare("load_layout")
+        return int(self._process.call("open", pdf))
 
     def _page(self, pdf: bytes, number: int, plain: bool) -> tuple[str, list[str]]:
         """Once the layout parser has failed, the rest of the paper is plain: one PDF costs one timeout."""
         if not plain:
             try:
-                text, hidden = self._child.call("laid_out", number)
+                text, hidden = self._process.call("laid_out", number)
                 return text, [HIDDEN_TEXT] * hidden
             except RowError:
                 self._open(pdf)
-        text, hidden = self._child.call("plain", number)
+        text, hidden = self._process.call("plain", number)
         return text, [HIDDEN_TEXT] * hidden + [PLAIN_EXTRACTION]
 
 

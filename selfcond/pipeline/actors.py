@@ -13,12 +13,11 @@ import pyarrow as pa
 import ray
 
 from selfcond.errors import JobError, RowError, UsageError
+from selfcond.inputs.cells import digest
 from selfcond.pipeline.reading import Member, assemble, packed, unpacked
 from selfcond.pipeline.task import Batch, Item, Result, Task
-from selfcond.tables.cells import digest
 
 TRIES_ALONE = 2
-FAULTS = ("crashed", "error", "server_error")
 log = logging.getLogger(__name__)
 
 

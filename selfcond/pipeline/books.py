@@ -8,13 +8,15 @@ from typing import Any
 import pyarrow as pa
 
 from selfcond.errors import JobError, UsageError
-from selfcond.pipeline.plan import PASSING, Plan
+from selfcond.inputs.shards import RECORD
+from selfcond.parquet import read_table, write_table
+from selfcond.pipeline.plan import Plan
 from selfcond.pipeline.task import Task, result_key
+from selfcond.runs.results import PART_BYTES, Results
+from selfcond.runs.run import SUCCESS
+from selfcond.runs.schema import Counts, RunRecord
+from selfcond.runs.statuses import OK, PENDING, TRANSIENT
 from selfcond.storage import Location
-from selfcond.tables.parquet import read_table, write_table
-from selfcond.tables.results import PART_BYTES, Results
-from selfcond.tables.run import RECORD, SUCCESS
-from selfcond.tables.schema import OK, PENDING, Counts, RunRecord
 
 COMMIT_SECONDS = 5.0
 _INPUT = "_input.parquet"  # the rows that the run was last asked for
@@ -129,7 +131,7 @@ class Books:
         if PENDING in counts:
             raise JobError(f"{counts[PENDING]:,} results never came back from the actors. Run the command again.")
         # A paper that cannot be read today has no digest, so its results from yesterday look unwanted.
-        unsure = not prune and any(fault.status in PASSING for fault in self._plan.faults.values())
+        unsure = not prune and any(fault.status in TRANSIENT for fault in self._plan.faults.values())
         self.results.compact(set(self.results.statuses) if unsure else {slot.key for slot in self._plan.slots})
         self.publish()
         (self._folder / SUCCESS).write(b"")

@@ -16,7 +16,7 @@ from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from selfcond.errors import JobError, UsageError
-from selfcond.pipeline import local
+from selfcond.pipeline.private_ray import environment, private_settings, usable_cpus
 from selfcond.storage import Location
 
 _IN_A_JOB = "RAY_JOB_CONFIG_JSON_ENV_VAR"
@@ -78,9 +78,7 @@ class Cluster:
         if self.is_private and not ray.is_initialized():
             import torch
 
-            return [
-                Node("", "127.0.0.1", local.usable_cpus(), torch.cuda.device_count(), psutil.virtual_memory().total)
-            ]
+            return [Node("", "127.0.0.1", usable_cpus(), torch.cuda.device_count(), psutil.virtual_memory().total)]
         self.connect()
         return [
             Node(
@@ -111,18 +109,16 @@ class Cluster:
                     )
 
     def _start(self, quiet: dict[str, Any]) -> None:
-        settings = self._open.enter_context(local.private_settings())
+        settings = self._open.enter_context(private_settings())
         home = {"HOME": settings.pop("HOME")}
-        self._open.enter_context(local.environment(settings | _NO_METRICS))
+        self._open.enter_context(environment(settings | _NO_METRICS))
         self._open.callback(ray.shutdown)
         ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # Read at import, before our settings.
         workers = {"env_vars": _WORKER_SETTINGS | {"HOME": str(Path.home())}}  # for the user's models and credentials
         try:
-            with local.environment(home):
+            with environment(home):
                 # The second CPU, logical at least, keeps actors from starving the tasks that feed them.
-                ray.init(
-                    "local", num_cpus=max(2, local.usable_cpus()), include_dashboard=False, runtime_env=workers, **quiet
-                )
+                ray.init("local", num_cpus=max(2, usable_cpus()), include_dashboard=False, runtime_env=workers, **quiet)
         except (OSError, RuntimeError, ValueError) as error:
             raise JobError(f"A local Ray did not start: {error}") from None
 

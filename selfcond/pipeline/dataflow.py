@@ -42,7 +42,7 @@ def build(
             num_gpus=placement.gpus,
             num_cpus=0 if placement.gpus else 0.01,  # Held CPUs could starve the stages before it.
             label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-            if placement.beside_driver
+            if placement.on_driver_node
             else None,
             **arrow,
         )

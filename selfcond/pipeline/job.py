@@ -13,18 +13,19 @@ from typing import Self, TypeAlias
 from pyarrow.fs import FileType
 
 from selfcond.errors import JobError, UsageError
+from selfcond.inputs.file_digests import FileDigests
+from selfcond.inputs.shards import RECORD, find_shards
+from selfcond.inputs.survey import survey
 from selfcond.pipeline.books import Books, require_same_settings
 from selfcond.pipeline.cluster import Cluster, refuse_scratch
 from selfcond.pipeline.placement import Placement
 from selfcond.pipeline.plan import Pick, Plan
 from selfcond.pipeline.task import Task
+from selfcond.runs import lease
+from selfcond.runs.run import WEIGHTS, Run
+from selfcond.runs.schema import RunRecord
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
-from selfcond.tables import lease
-from selfcond.tables.files import FileDigests
-from selfcond.tables.run import RECORD, WEIGHTS, Run
-from selfcond.tables.schema import OK, RunRecord
-from selfcond.tables.shards import find_shards
-from selfcond.tables.survey import survey
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from selfcond.errors import JobError, UsageError
 from selfcond.pipeline.cluster import Cluster
-from selfcond.pipeline.local import usable_cpus
+from selfcond.pipeline.private_ray import usable_cpus
 from selfcond.proxy.checkpoint import SMALL_MODEL, Checkpoint
 
 DEVICES = ("auto", "cuda", "cpu")
@@ -18,7 +18,7 @@ class Placement:
     device: str  # cuda, cpu, or server for a model that runs elsewhere
     gpus: int = 0  # for each actor
     actors: int | None = None  # without GPUs; by default one on each node
-    beside_driver: bool = False  # where a server on loopback is, and its key
+    on_driver_node: bool = False  # where a server on loopback is, and its key
 
 
 def choose_device(cluster: Cluster, device: str, checkpoints: Sequence[Checkpoint]) -> str:
@@ -63,7 +63,7 @@ def place(
     return Placement(device)
 
 
-def settle_in(device: str, parameters: int) -> str:
+def claim_device(device: str, parameters: int) -> str:
     """Called in the model's actor. Returns the device to use: a small model may run on a GPU that Ray simulates."""
     import ray
     import torch

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from selfcond.errors import RowError
+from selfcond.inputs import columns
+from selfcond.inputs.cells import as_text, digest
+from selfcond.inputs.survey import Row, Survey
 from selfcond.pipeline.task import Item, Task, result_key
+from selfcond.runs.statuses import OK, PENDING, TRANSIENT
 from selfcond.storage import Location
-from selfcond.tables import columns
-from selfcond.tables.cells import as_text, digest
-from selfcond.tables.schema import OK, PENDING
-from selfcond.tables.survey import Row, Survey
-
-# Failures that may pass by themselves, and so are tried again without --retry-failed.
-PASSING = frozenset({"paper_missing", "paper_unreadable", "input_changed", "server_error"})
 
 
 class Slot(NamedTuple):
@@ -85,7 +82,7 @@ class Plan:
         for position, method, key in self.slots:
             if position not in self.faults and first.setdefault(key, position) == position:
                 status = stored.get(key, PENDING)
-                if status == PENDING or status in PASSING or (retry_failed and status != OK):
+                if status == PENDING or status in TRANSIENT or (retry_failed and status != OK):
                     methods[position].append(method)
         return ((position, tuple(names)) for position, names in methods.items())
 

@@ -8,13 +8,13 @@ from itertools import islice
 import pyarrow as pa
 
 from selfcond.errors import RowError, UsageError
+from selfcond.inputs import cells
+from selfcond.inputs.cells import digest
+from selfcond.inputs.survey import Row, shard_cells
+from selfcond.inputs.text import decode, tidy
 from selfcond.pipeline.plan import Pick
 from selfcond.pipeline.task import Item, Unit
 from selfcond.storage import Location
-from selfcond.tables import cells
-from selfcond.tables.cells import digest
-from selfcond.tables.survey import Row, shard_cells
-from selfcond.tables.text import decode, tidy
 
 _CHANGED = ("input_changed", "The input changed while the job ran. Run the command again.")
 _BLOCK_BYTES = 16 * 2**20
@@ -88,7 +88,7 @@ def _paper(row: Row, cell: str | bytes | None) -> str | bytes:
 def members(shard: Location, picks: Sequence[Pick]) -> Iterator[Member]:
     waiting = {pick.row.index: pick for pick in picks}
     names = ("review", "paper") if any(pick.brings_paper for pick in picks) else ("review",)
-    for index, found in enumerate(islice(_patient_cells(shard, names), max(waiting) + 1)):
+    for index, found in enumerate(islice(_cells_with_retries(shard, names), max(waiting) + 1)):
         if (pick := waiting.get(index)) and digest(found.get("review")) == pick.row.review:
             del waiting[index]
             yield Member(
@@ -98,7 +98,7 @@ def members(shard: Location, picks: Sequence[Pick]) -> Iterator[Member]:
         yield Member(pick, pick.item, None, RowError(*_CHANGED))
 
 
-def _patient_cells(shard: Location, names: Sequence[str]) -> Iterator[dict]:
+def _cells_with_retries(shard: Location, names: Sequence[str]) -> Iterator[dict]:
     """When the store drops a read, start the shard again and skip what has been given."""
     given = 0
     rows = shard_cells(shard, names)
@@ -112,7 +112,7 @@ def _patient_cells(shard: Location, names: Sequence[str]) -> Iterator[dict]:
             raise
 
     try:
-        while (row := shard.patiently(take)) is not None:
+        while (row := shard.with_retries(take)) is not None:
             given += 1
             yield row
     except (UsageError, FileNotFoundError):  # It was readable a moment ago, so its rows count as changed.

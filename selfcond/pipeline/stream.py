@@ -16,13 +16,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from selfcond.errors import JobError
 from selfcond.pipeline import dataflow
-from selfcond.pipeline.actors import FAULTS
 from selfcond.pipeline.cluster import Cluster
 from selfcond.pipeline.ledger import Ledger, News
 from selfcond.pipeline.placement import Placement
 from selfcond.pipeline.plan import Pick
 from selfcond.pipeline.reading import unpacked
 from selfcond.pipeline.task import Task
+from selfcond.runs.statuses import MALFUNCTIONS
 from selfcond.storage import Location
 
 BAD_UNITS = 5  # in a row, after which the fault is not the rows'
@@ -76,7 +76,7 @@ class _Watch:
 
     def note(self, results: pa.Table | None) -> None:
         if results is not None:
-            failed = all(status in FAULTS for status in results["status"].to_pylist())
+            failed = all(status in MALFUNCTIONS for status in results["status"].to_pylist())
             self._bad_units = self._bad_units + 1 if failed else 0
             if self._bad_units >= BAD_UNITS:
                 raise JobError(

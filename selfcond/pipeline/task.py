@@ -7,10 +7,11 @@ from typing import Any, Protocol, TypeAlias
 import pyarrow as pa
 
 from selfcond.errors import RowError
+from selfcond.inputs.cells import digest
+from selfcond.inputs.survey import Survey
+from selfcond.runs.schema import RunRecord
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
-from selfcond.tables.cells import digest
-from selfcond.tables.schema import OK, RunRecord
-from selfcond.tables.survey import Survey
 
 Result: TypeAlias = dict[str, Any]  # a row of the task's schema
 

@@ -15,7 +15,7 @@ from selfcond.proxy.checkpoint import SMALL_MODEL, Checkpoint, fingerprint
 
 def find(model: str | Path, trust_remote_code: bool = False, kind: Any = AutoModelForCausalLM) -> Checkpoint:
     """Resolve `ID`, `ID@REVISION` or a folder to exact weights, reading only the configuration."""
-    _hush()
+    _silence()
     model = str(model)
     folder = Path(model).expanduser()
     name, _, revision = (str(folder.resolve()), "", "") if folder.is_dir() else model.partition("@")
@@ -37,7 +37,7 @@ def load_config(checkpoint: Checkpoint) -> transformers.PreTrainedConfig:
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
-    _hush()
+    _silence()
     try:
         tokenizer = AutoTokenizer.from_pretrained(checkpoint.name, **_source(checkpoint))
     except (OSError, ValueError, ImportError) as error:
@@ -49,7 +49,7 @@ def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
 
 def load_model(checkpoint: Checkpoint, dtype: str, device: str, kind: Any = AutoModelForCausalLM) -> PreTrainedModel:
     """On CUDA, the layers are shared among all the cards that this process may use."""
-    _hush()
+    _silence()
     options = _source(checkpoint)
     if getattr(load_config(checkpoint).get_text_config(), "attn_logit_softcapping", None):
         options["attn_implementation"] = "eager"  # The fused kernel would leave the cap out, in silence.
@@ -101,7 +101,7 @@ def _unavailable(model: str, error: Exception) -> str:
     )
 
 
-def _hush() -> None:
+def _silence() -> None:
     hub.HF_HUB_DISABLE_TELEMETRY = True
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -43,16 +43,17 @@ def show(evaluation: Evaluation, console: Console) -> None:
 
 def write(evaluation: Evaluation, folder: Location) -> None:
     """Write each table that has rows, and each figure that has something to show. Stale ones are removed."""
-    from selfcond.report import drawing, figures  # matplotlib takes a second to import.
+    from selfcond.report.plots.evaluation import densities, ladder, roc
+    from selfcond.report.plots.style import as_png
 
     for name, rows in evaluation.tables.items():
         if rows:
             write_csv(folder / f"{name}.csv", pd.DataFrame(rows, dtype=object))
         else:
             (folder / f"{name}.csv").delete()
-    for name, draw in {"densities": figures.densities, "roc": figures.roc, "ladder": figures.ladder}.items():
+    for name, draw in {"densities": densities, "roc": roc, "ladder": ladder}.items():
         if figure := draw(evaluation):
-            (folder / f"{name}.png").write(drawing.as_png(figure))
+            (folder / f"{name}.png").write(as_png(figure))
         else:
             (folder / f"{name}.png").delete()
 

@@ -10,9 +10,9 @@ from selfcond.analysis.explanation import LABELS, Explanation, explain_rows
 from selfcond.analysis.pooling import read_scores
 from selfcond.report.pages import GAIN_STEPS, SHADES, shade, write_page
 from selfcond.report.text import printable
+from selfcond.runs.run import Run
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK
 
 _BARS = "▁▂▃▄▅▆▇█"
 
@@ -38,7 +38,7 @@ def show(explanation: Explanation, console: Console) -> None:
 
 def write(run: Run, explanation: Explanation, file: Location) -> None:
     """Write one review's printable record, with the curves of Figure 3."""
-    from selfcond.report.charts import token_curves  # matplotlib takes a second to import.
+    from selfcond.report.plots.embedded import token_curves
 
     write_page(file, "explanation.html", run=run, explanation=explanation, curves=token_curves(explanation))
 

@@ -10,8 +10,8 @@ import jinja2
 
 from selfcond.analysis.pooling import settings_of
 from selfcond.report.text import percent, printable
+from selfcond.runs.run import Run
 from selfcond.storage import Location
-from selfcond.tables.run import Run
 
 # One scale for every review, so that two pages can be compared. A colour lies between two neighbouring gains.
 GAIN_STEPS = (-1.0, -0.25, 0.25, 1.0, 2.0, 4.0)

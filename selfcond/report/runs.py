@@ -7,8 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from selfcond.tables.run import Run
-from selfcond.tables.schema import OK, PENDING, RunRecord
+from selfcond.runs.run import Run
+from selfcond.runs.schema import RunRecord
+from selfcond.runs.statuses import OK, PENDING
 
 if TYPE_CHECKING:
     from selfcond.pipeline.tasks.dry_run import Estimate

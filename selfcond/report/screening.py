@@ -11,12 +11,13 @@ from selfcond.analysis import patterns
 from selfcond.analysis.conformal import PERMITTED
 from selfcond.analysis.explanation import explain_rows
 from selfcond.analysis.screening import TOO_SHORT, Screening
-from selfcond.report.charts import against_reference
+from selfcond.inputs.regimes import REGIMES
+from selfcond.parquet import write_table
 from selfcond.report.pages import write_page
+from selfcond.report.plots.embedded import against_reference
 from selfcond.report.text import percent, printable, write_csv
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
-from selfcond.tables.parquet import write_table
-from selfcond.tables.schema import OK, REGIMES
 
 TEXTS_SHOWN = 300
 COLUMNS = pa.schema(

@@ -6,9 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from selfcond.errors import UsageError
-from selfcond.tables.grids import name_key
-from selfcond.tables.schema import REGIMES
+from selfcond.inputs.grids import name_key
+from selfcond.inputs.regimes import read_regime
 
 SHARD = pa.schema(
     {
@@ -38,7 +37,6 @@ CONFIDENCE = ("confidence", "(.*_)?confidence(_.*)?", "reviewer_expertise")
 
 _LEADING_NUMBER = re.compile(r"\s*([-+]?[0-9]+(?:[.,][0-9]{1,2})?)(?![0-9]|[-/.,][0-9]+[-/.,]|[.,][0-9])")
 _YEAR = re.compile(r"(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])")
-_REGIME_CODES = {name_key(name): code for code, long in REGIMES.items() for name in (code, long)}
 
 
 def first_named(names: Iterable[str], patterns: Iterable[str]) -> str | None:
@@ -58,9 +56,4 @@ def typed(name: str, value: object) -> Any:
         return float(number[1].replace(",", ".")) if (number := _LEADING_NUMBER.match(text)) else None
     if name == "year":
         return int(year) if (year := year_in(text)) else None
-    if name == "regime":
-        if name_key(text.lower()) not in _REGIME_CODES:
-            shown = repr(text) if len(text) < 25 else "a long text"
-            raise UsageError(f"A regime must be H, MP, PI or FD, and one is {shown}.")
-        return _REGIME_CODES[name_key(text.lower())]
-    return text
+    return read_regime(text) if name == "regime" else text

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 
 from selfcond.errors import UsageError
+from selfcond.inputs.grids import name_key
+from selfcond.inputs.text import tidy
 from selfcond.sources.archive import Archive
-from selfcond.tables.grids import name_key
-from selfcond.tables.text import tidy
 
 PROSE = "prose"
 CONFIDENTIAL = "confidential"

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from selfcond.errors import UsageError
+from selfcond.inputs.text import tidy
 from selfcond.sources import forms, shards
 from selfcond.sources.archive import Archive, Request, Review, Stored
 from selfcond.sources.columns import SETTABLE, typed
@@ -18,7 +19,6 @@ from selfcond.sources.reviewers import pseudonyms
 from selfcond.sources.selfcond_paper import read_selfcond_paper
 from selfcond.sources.summary import Summary
 from selfcond.sources.table import read_cmt, read_hotcrp, read_table
-from selfcond.tables.text import tidy
 
 SOURCES: dict[str, Callable[[Request], Archive]] = {
     "openreview": read_openreview,

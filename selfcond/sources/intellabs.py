@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 
 from selfcond.errors import UsageError
+from selfcond.inputs.sheets import read_sheet
 from selfcond.sources.archive import Archive, Request, Review, Stored, Submission
 from selfcond.sources.columns import CONFIDENCE, RATING, first_named
 from selfcond.sources.openreview.notes import Forum
 from selfcond.sources.openreview.source import connect
 from selfcond.storage import Location
-from selfcond.tables.sheets import read_sheet
 
 _FILE = re.compile(r"(iclr|neurips)[-_]?([0-9]{4})", re.IGNORECASE)
 _VENUES = {"iclr": "ICLR", "neurips": "NeurIPS"}

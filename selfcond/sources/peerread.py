@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from typing import Any
 
+from selfcond.inputs.text import json_values, tidy
 from selfcond.sources.archive import Archive, Request, Review, Submission
 from selfcond.sources.columns import year_in
 from selfcond.storage import Location
-from selfcond.tables.text import json_values, tidy
 
 _VENUE = re.compile(r"(?<![a-z])(acl|conll|iclr|nips)[-_ ]?(?:2013-2017/)?([0-9]{4})(?!-)", re.IGNORECASE)
 _SPELLING = {"acl": "ACL", "conll": "CoNLL", "iclr": "ICLR", "nips": "NIPS"}

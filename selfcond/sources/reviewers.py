@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from selfcond.errors import UsageError
+from selfcond.inputs.sheets import read_sheet
 from selfcond.sources.archive import Reviewer
 from selfcond.storage import Location
-from selfcond.tables.sheets import read_sheet
 
 _HEADER = ["reviewer_id", "name", "email"]
 _FORMULA = ("=", "+", "-", "@")

@@ -9,12 +9,12 @@ from typing import Any
 import pyarrow as pa
 
 from selfcond.errors import UsageError
+from selfcond.inputs.grids import name_key
 from selfcond.sources import forms
 from selfcond.sources.archive import Archive, Review, Reviewer, Submission
 from selfcond.sources.columns import CONFIDENCE, RATING, SETTABLE, first_named
 from selfcond.sources.paper_files import SUFFIXES
 from selfcond.storage import Location
-from selfcond.tables.grids import name_key
 
 # What --column can name, and the headers that are recognised without it.
 ROLES = {

@@ -4,8 +4,8 @@ import hashlib
 import re
 
 from selfcond.errors import UsageError
+from selfcond.inputs.text import json_values, tidy
 from selfcond.sources.archive import Archive, Request, Review, Submission
-from selfcond.tables.text import json_values, tidy
 
 _HUMAN = re.compile(r"(human|(anon)?reviewer)[-_ ]?[0-9]*|reviewer_\w{4}", re.IGNORECASE)
 _POLISHED = re.compile(r"human_r_(.+)", re.IGNORECASE)

@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from selfcond.errors import UsageError
+from selfcond.parquet import write_table
 from selfcond.sources.archive import Request
 from selfcond.sources.columns import SHARD
 from selfcond.sources.openreview.source import is_venue_id
 from selfcond.storage import Location
-from selfcond.tables.parquet import write_table
 
 RECORD = "_import.json"
 KEY = "_reviewer-key.csv"

@@ -1,12 +1,12 @@
 """Tables with one row for each review: anybody's spreadsheet, and the exports of HotCRP and CMT."""
 
 from selfcond.errors import UsageError
+from selfcond.inputs.grids import name_key
+from selfcond.inputs.sheets import SUFFIXES, read_sheet, read_sheets
 from selfcond.sources import forms
 from selfcond.sources.archive import Archive, Request
 from selfcond.sources.columns import CONFIDENCE, RATING, first_named, year_in
 from selfcond.sources.rows import Sheet, add_sheets, find_roles
-from selfcond.tables.grids import name_key
-from selfcond.tables.sheets import SUFFIXES, read_sheet, read_sheets
 
 
 def read_table(request: Request) -> Archive:

@@ -7,15 +7,15 @@ import torch
 
 from selfcond.analysis.explanation import explain
 from selfcond.method.pieces import INSTRUCTION
-from selfcond.tables.run import Run
-from tests import inputs
+from selfcond.runs.run import Run
+from tests import samples
 from tests.models import byte_tokenizer, tiny_model
 
 
 @pytest.fixture
 def score(cli, inline, tiny, tmp_path):
     def run(rows, *options, output="run"):
-        table = inputs.write(tmp_path / "input.parquet", rows)
+        table = samples.write(tmp_path / "input.parquet", rows)
         result = cli("score", table, "-o", tmp_path / output, "--model", tiny, "--dtype=float32", *options)
         assert result.code == 0, result.err
         return tmp_path / output
@@ -34,25 +34,25 @@ def test_the_score_is_that_of_two_whole_passes(score):
     with_paper, without = logprobs("We prove a bound."), logprobs("")
     expected = np.minimum(-with_paper, 6).mean() - np.clip(with_paper - without, -6, 6)[:7].mean()
     row = {"title": "T", "paper": "We prove a bound.", "review": "The proof is weak."}
-    [found] = inputs.scores(score([row], "--hints=beyond:cap=6,opening=7"))
+    [found] = samples.scores(score([row], "--hints=beyond:cap=6,opening=7"))
     assert found["score"] == pytest.approx(expected, abs=1e-4)
     assert (found["draw_scores"], found["score_stderr"]) == ([found["score"]], None)
 
 
 def test_other_methods_reviews_and_seeds_change_no_score(score):
-    rows = inputs.rows(2, 3)
+    rows = samples.rows(2, 3)
     methods = ["beyond", "beyond:opening=3", "surprisal", "words:draws=2"]
-    swept = inputs.scores(score(rows, *(f"--hints={method}" for method in methods)))
+    swept = samples.scores(score(rows, *(f"--hints={method}" for method in methods)))
     for number, method in enumerate(methods):
         seed = 0 if "words" in method else 1
-        [alone] = inputs.scores(score(rows[4:5], f"--hints={method}", f"--seed={seed}", output=str(number)))
+        [alone] = samples.scores(score(rows[4:5], f"--hints={method}", f"--seed={seed}", output=str(number)))
         [same] = [row for row in swept if row["result_key"] == alone["result_key"]]
         assert same["score"] == pytest.approx(alone["score"], abs=1e-4)
 
 
 def test_it_is_explained_token_by_token(score, cli, tmp_path):
-    run = score([*inputs.rows(1, 1), {"review_id": "bare", "paper": "A paper.", "review": "?"}], "--hints=beyond")
-    for review_id, value in inputs.column(run).items():
+    run = score([*samples.rows(1, 1), {"review_id": "bare", "paper": "A paper.", "review": "?"}], "--hints=beyond")
+    for review_id, value in samples.column(run).items():
         explanation = explain(Run(run), review_id)
         assert sum(gain for _, gain in explanation.pieces()) / len(explanation.baseline) == pytest.approx(value)
         assert "Without paper" in cli("explain", run, review_id).out
@@ -62,8 +62,8 @@ def test_it_is_explained_token_by_token(score, cli, tmp_path):
 
 
 def test_it_joins_a_run_whose_parts_lack_its_columns(score, cli):
-    run = score(inputs.rows(1), "--hints=prefix")
+    run = score(samples.rows(1), "--hints=prefix")
     for part in (run / "tokens").iterdir():
         pq.write_table(pq.read_table(part).drop_columns(["paperless_logprobs", "token_scores"]), part)
-    score(inputs.rows(1), "--hints=beyond")
+    score(samples.rows(1), "--hints=beyond")
     assert [cli("explain", run, "0-0", "--method", method).code for method in ("prefix", "beyond")] == [0, 0]

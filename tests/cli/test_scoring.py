@@ -12,10 +12,10 @@ import torch
 
 import selfcond
 from selfcond.proxy.shared import SharedPrefixEngine
-from selfcond.tables.run import Run
-from tests import inputs
-from tests.inputs import assert_same_scores, column, scores, snapshot, write
+from selfcond.runs.run import Run
+from tests import samples
 from tests.models import save_tiny
+from tests.samples import assert_same_scores, column, scores, snapshot, write
 
 WORDS = "words:ratio=0.3,draws=10"
 
@@ -33,7 +33,7 @@ def score(cli, inline, tiny, tmp_path):
 
 
 def test_a_score_is_the_mean_gain_of_the_stored_tokens(score):
-    run = score(inputs.rows(1, 1))
+    run = score(samples.rows(1, 1))
     [row] = scores(run)
     [detail] = Run(run).tokens([row["result_key"]]).to_pylist()
     gains = (np.array(detail["hint_logprobs"]) - detail["base_logprobs"]).mean(axis=1)
@@ -44,7 +44,7 @@ def test_a_score_is_the_mean_gain_of_the_stored_tokens(score):
 
 
 def test_order_sharding_and_company_change_no_score(score, tmp_path):
-    rows = inputs.rows(4, 3)
+    rows = samples.rows(4, 3)
     expected = column(score(rows))
     random.Random(0).shuffle(rows)
     for shard in range(5):
@@ -55,7 +55,7 @@ def test_order_sharding_and_company_change_no_score(score, tmp_path):
 
 
 def test_rows_are_grouped_by_content_and_never_by_paper_id(score):
-    rows = inputs.rows(2, 1)
+    rows = samples.rows(2, 1)
     assert_same_scores(score([row | {"paper_id": "same"} for row in rows], output="other"), column(score(rows)))
 
 
@@ -65,16 +65,16 @@ def test_a_sweep_shares_the_context_and_the_baseline(score, monkeypatch, tmp_pat
     monkeypatch.setattr(SharedPrefixEngine, "prefill", lambda e, ids: contexts.append(ids) or prefill(e, ids))
     monkeypatch.setattr(SharedPrefixEngine, "_score_pack", lambda e, p, b: branches.extend(b) or pack(e, p, b))
     families = ["words:draws=4", "ngrams:draws=2", "cover", "prefix", "suffix", "surprisal", "keywords", "sentences"]
-    swept = scores(score(inputs.rows(2, 3), *(f"--hints={family}" for family in families)))
+    swept = scores(score(samples.rows(2, 3), *(f"--hints={family}" for family in families)))
     start_up = 1, 3
     assert (len(contexts), len(branches)) == (start_up[0] + 2, start_up[1] + 6 * (1 + 4 + 2 + 3 + 5))
     assert len(swept) == 48 and {row["status"] for row in swept} == {"ok"}
-    alone = column(score(inputs.rows(2, 3), "--hints=surprisal", output="alone"))
+    alone = column(score(samples.rows(2, 3), "--hints=surprisal", output="alone"))
     assert {r["review_id"]: r["score"] for r in swept if "surprisal" in r["method"]} == pytest.approx(alone, abs=1e-4)
 
 
 def test_only_new_and_edited_work_is_done(score, inline):
-    rows = inputs.rows()
+    rows = samples.rows()
     before = snapshot(score(rows))
     assert snapshot(score(rows)) == before and not inline
 
@@ -96,7 +96,7 @@ def test_only_new_and_edited_work_is_done(score, inline):
 
 
 def test_missing_rows_are_refused_unless_pruned(score, tmp_path):
-    rows = inputs.rows()
+    rows = samples.rows()
     before = snapshot(score(rows))
     assert "lacks 2 review(s)" in score(rows[2:], code=2)
     assert snapshot(tmp_path / "run") == before
@@ -107,17 +107,17 @@ def test_missing_rows_are_refused_unless_pruned(score, tmp_path):
     "change", ["--seed=1", "--dtype=bfloat16", "--instruction=Review.", "--max-paper-tokens=9", "--max-review-tokens=9"]
 )
 def test_another_setting_is_refused_by_name(score, change):
-    score(inputs.rows(1, 1))
-    assert f"{change[2:].partition('=')[0].replace('-', '_')} is " in score(inputs.rows(1, 1), change, code=2)
+    score(samples.rows(1, 1))
+    assert f"{change[2:].partition('=')[0].replace('-', '_')} is " in score(samples.rows(1, 1), change, code=2)
 
 
 def test_other_weights_under_the_same_name_are_refused(score, tmp_path):
-    score(inputs.rows(1, 1), "--model", save_tiny(tmp_path / "model"))
-    assert "revision is " in score(inputs.rows(1, 1), "--model", save_tiny(tmp_path / "model", seed=1), code=2)
+    score(samples.rows(1, 1), "--model", save_tiny(tmp_path / "model"))
+    assert "revision is " in score(samples.rows(1, 1), "--model", save_tiny(tmp_path / "model", seed=1), code=2)
 
 
 def test_tf_idf_weights_freeze_and_can_be_borrowed(score, tmp_path):
-    rows = inputs.rows()
+    rows = samples.rows()
     frozen = (score(rows[:2], "--hints=keywords") / "weights.json").read_bytes()
     grown = score(rows, "--hints=keywords")
     assert (grown / "weights.json").read_bytes() == frozen
@@ -131,11 +131,11 @@ def test_bad_rows_cost_only_themselves(score, cli, tmp_path):
         scan.new_page().draw_rect((9, 9, 90, 90), fill=0)
         files = {"scan.pdf": scan.tobytes()}
     files |= {
-        "good.pdf": inputs.pdf(inputs.prose(0)),
+        "good.pdf": samples.pdf(samples.prose(0)),
         "corrupt.pdf": b"%PDF-1.7 torn",
         "notes.MD": "naïve\r\n".encode("utf-16"),
     }
-    files["locked.pdf"] = inputs.pdf("Secret.", encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="password")
+    files["locked.pdf"] = samples.pdf("Secret.", encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="password")
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     with (tmp_path / "huge.pdf").open("wb") as file:
@@ -185,7 +185,7 @@ def test_a_missing_file_is_retried_and_other_failures_wait(score, inline, tmp_pa
 
 
 def test_pdf_bytes_score_as_the_file_does(score, tmp_path):
-    (tmp_path / "paper.pdf").write_bytes(content := inputs.pdf(inputs.prose(0)))
+    (tmp_path / "paper.pdf").write_bytes(content := samples.pdf(samples.prose(0)))
     row = {"review_id": "r", "review": "Too few seeds."}
     assert_same_scores(score([row | {"paper": content}], output="bytes"), column(score([row | {"paper": "paper.pdf"}])))
 
@@ -216,13 +216,13 @@ def test_a_pass_that_does_not_fit_in_memory_costs_one_review(score, monkeypatch)
         return pack(engine, prefix, branches)
 
     monkeypatch.setattr(SharedPrefixEngine, "_score_pack", cramped)
-    rows = inputs.rows(1, 3)
+    rows = samples.rows(1, 3)
     rows[1]["review"] *= 4
     assert list(column(score(rows), "status").values()) == ["ok", "out_of_memory", "ok"]
 
 
 def test_other_columns_are_carried_and_clashing_names_move_aside(score):
-    [row] = scores(score([inputs.rows(1, 1)[0] | {"score": 7, "Status": "final", "input_score": "x", "tags": ["a"]}]))
+    [row] = scores(score([samples.rows(1, 1)[0] | {"score": 7, "Status": "final", "input_score": "x", "tags": ["a"]}]))
     assert (row["input_input_score"], row["input_Status"], row["input_score"], row["tags"]) == (7, "final", "x", ["a"])
 
 
@@ -237,12 +237,12 @@ def test_a_spreadsheet_scores_as_parquet_does(score, tmp_path):
     [
         ([{"paper": "P", "text": "R"}], [], "no column named review. It has: paper, text"),
         ([{"paper": "P", "review": r, "review_id": "x"} for r in "AB"], [], "differ in review"),
-        (inputs.rows(1), ["--hints=word"], "no such family"),
-        (inputs.rows(1), ["--device=tpu"], "--device must be"),
-        (inputs.rows(1), ["--dtype=int4"], "--dtype must be"),
-        (inputs.rows(1), ["--model=/no/such/model"], "pass another --model"),
-        (inputs.rows(1), ["--max-review-tokens=4000"], "no room for the paper"),
-        (inputs.rows(1), ["--address=http://127.0.0.1:8265"], "ray job submit"),
+        (samples.rows(1), ["--hints=word"], "no such family"),
+        (samples.rows(1), ["--device=tpu"], "--device must be"),
+        (samples.rows(1), ["--dtype=int4"], "--dtype must be"),
+        (samples.rows(1), ["--model=/no/such/model"], "pass another --model"),
+        (samples.rows(1), ["--max-review-tokens=4000"], "no room for the paper"),
+        (samples.rows(1), ["--address=http://127.0.0.1:8265"], "ray job submit"),
     ],
 )
 def test_a_mistake_gets_one_message_and_leaves_nothing(score, inline, tmp_path, rows, options, message):
@@ -255,17 +255,17 @@ def test_a_model_that_cannot_fit_is_refused_before_it_is_fetched(score, tmp_path
     folder = save_tiny(tmp_path / "model")
     config = json.loads((folder / "config.json").read_text()) | {"intermediate_size": 10**10}
     (folder / "config.json").write_text(json.dumps(config))
-    assert "Pass a smaller --model" in score(inputs.rows(1), "--model", folder, "--device=cpu", code=2)
+    assert "Pass a smaller --model" in score(samples.rows(1), "--model", folder, "--device=cpu", code=2)
 
 
 def test_a_model_that_failed_to_load_does_not_bind_the_folder(score, tmp_path):
     (save_tiny(tmp_path / "model") / "model.safetensors").unlink()
-    assert "cannot be loaded" in score(inputs.rows(1), "--model", tmp_path / "model", code=1)
-    assert len(scores(score(inputs.rows(1)))) == 2
+    assert "cannot be loaded" in score(samples.rows(1), "--model", tmp_path / "model", code=1)
+    assert len(scores(score(samples.rows(1)))) == 2
 
 
 def test_a_parser_that_cannot_start_stops_the_job_and_blames_no_row(score, monkeypatch):
-    rows = [{"paper": inputs.pdf("Never seen before."), "review": "Fine."}]
+    rows = [{"paper": samples.pdf("Never seen before."), "review": "Fine."}]
     with monkeypatch.context() as patch:
         patch.setattr("sys.executable", "/bin/false")
         assert "parser could not start" in score(rows, code=1)
@@ -276,17 +276,17 @@ def test_a_models_own_code_runs_only_when_asked_for(score, tmp_path):
     folder = save_tiny(tmp_path / "model")
     (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}))
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    assert "--trust-remote-code" in score(inputs.rows(1), "--model", folder, code=2)
+    assert "--trust-remote-code" in score(samples.rows(1), "--model", folder, code=2)
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_folder_with_other_files_is_left_alone(score, tmp_path):
-    write(tmp_path / "run" / "scores" / "mine.parquet", inputs.rows(1))
-    assert "holds other files" in score(inputs.rows(1), code=2)
+    write(tmp_path / "run" / "scores" / "mine.parquet", samples.rows(1))
+    assert "holds other files" in score(samples.rows(1), code=2)
 
 
 def test_a_run_inside_the_input_folder_is_not_input(score, inline, tmp_path):
-    write(tmp_path / "archive" / "rows.parquet", inputs.rows(1))
+    write(tmp_path / "archive" / "rows.parquet", samples.rows(1))
     for _ in range(2):
         assert len(scores(score(tmp_path / "archive", output="archive/run"))) == 2
 
@@ -294,7 +294,7 @@ def test_a_run_inside_the_input_folder_is_not_input(score, inline, tmp_path):
 def test_a_dry_run_counts_and_changes_nothing(cli, tiny, tmp_path):
     folder = save_tiny(tmp_path / "model")
     (folder / "model.safetensors").unlink()
-    (tmp_path / "a.pdf").write_bytes(inputs.pdf("One page."))
+    (tmp_path / "a.pdf").write_bytes(samples.pdf("One page."))
     papers = {"p" * 3000: "r" * 9, "q" * 100: "word " * 300, "a.pdf": "r" * 9, "absent.pdf": "r"}
     table = write(tmp_path / "rows.parquet", [{"paper": paper, "review": review} for paper, review in papers.items()])
     result = cli("score", table, "-o", tmp_path / "run", "--model", folder, "--dry-run")
@@ -306,7 +306,7 @@ def test_a_dry_run_counts_and_changes_nothing(cli, tiny, tmp_path):
 
 
 def test_the_python_api(inline, tiny, tmp_path):
-    table = write(tmp_path / "rows.parquet", inputs.rows(1))
+    table = write(tmp_path / "rows.parquet", samples.rows(1))
     assert selfcond.score(table, tmp_path / "run", model=tiny, hints="prefix", prune=True) == {"ok": 2}
     with pytest.raises(selfcond.UsageError, match="no option hint"):
         selfcond.score([table], tmp_path / "run", hint="prefix")

@@ -6,7 +6,7 @@ import torch
 from scipy.special import log_softmax, softmax
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
-from tests import inputs
+from tests import samples
 from tests.models import SMOL, byte_tokenizer, save_tiny
 
 BASE = "HuggingFaceTB/SmolLM2-135M"
@@ -17,10 +17,10 @@ PLAIN = {"num_key_value_heads": ..., "head_dim": ...}
 @pytest.fixture
 def detect(cli, tmp_path):
     def run(name, *options, review=REVIEW):
-        table = inputs.write(tmp_path / "rows.parquet", [{"paper": "absent.pdf", "review": review, "regime": "FD"}])
+        table = samples.write(tmp_path / "rows.parquet", [{"paper": "absent.pdf", "review": review, "regime": "FD"}])
         result = cli("detector", name, table, "-o", tmp_path / name, "--dtype=float32", *options)
         assert result.code == 0, result.err
-        [row] = inputs.scores(tmp_path / name)
+        [row] = samples.scores(tmp_path / name)
         assert (row["method"], row["status"], row["review_words"]) == (name, "ok", len(review.split()))
         return row
 
@@ -52,7 +52,7 @@ def test_the_two_model_detectors_on_a_real_pair(detect, inline):
 
 def test_falcons_on_ray_read_the_first_512_tokens(detect, head, tmp_path):
     pair = [save_tiny(tmp_path / str(seed), "falcon", seed, **PLAIN) for seed in (0, 1)]
-    review = inputs.prose(0, 200)
+    review = samples.prose(0, 200)
     row = detect(
         "binoculars", "--model", pair[0], "--reference-model", pair[1], "--address", head.address, review=review
     )
@@ -92,7 +92,7 @@ def test_a_cut_keeps_the_closing_token():
 
 
 def test_wrong_calls(cli, tiny, tmp_path):
-    table = inputs.write(tmp_path / "rows.parquet", [{"review": REVIEW}])
+    table = samples.write(tmp_path / "rows.parquet", [{"review": REVIEW}])
     calls = {
         "no detector": ["gptzero"],
         "takes no --reference-model": ["tmr", "--reference-model", tiny],

@@ -8,13 +8,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from selfcond.generation.kinds import ASPECTS
-from tests import inputs
+from tests import samples
 
 BULLETS = "\n".join(f"- {aspect}: point {number}." for number, aspect in enumerate(ASPECTS))
 
 
 def originals(papers=2, reviews=1):
-    return [row | {"regime": "H", "decision": "Reject", "reviewer_id": "r"} for row in inputs.rows(papers, reviews)]
+    return [row | {"regime": "H", "decision": "Reject", "reviewer_id": "r"} for row in samples.rows(papers, reviews)]
 
 
 def reviews(folder):
@@ -28,7 +28,7 @@ def statuses(folder):
 @pytest.fixture
 def generate(cli, mock, tmp_path):
     def run(kind, rows, *options, code=0):
-        table = inputs.write(tmp_path / "rows.parquet", rows) if isinstance(rows, list) else rows
+        table = samples.write(tmp_path / "rows.parquet", rows) if isinstance(rows, list) else rows
         mock.requests.clear()
         result = cli("generate", kind, table, "-o", tmp_path / kind, "--server", mock.url, "--model=m", *options)
         assert result.code == code, result.err
@@ -46,13 +46,13 @@ def test_from_originals_through_generate_score_and_evaluate_to_a_ladder(
     bullets = generate("bullets", originals(6), "--address", head.address)
     assert {request["temperature"] for request in mock.requests} == {0}
     run_inline(monkeypatch)
-    mock.answer = lambda request: inputs.prose(request["seed"])
+    mock.answer = lambda request: samples.prose(request["seed"])
     informed = generate("informed", bullets)
     assert sorted(prompt.count(": point") for prompt in mock.prompts) == sorted([*range(1, 9)] * 6)
     assert all("about 20 words" in prompt and "point 0." in prompt for prompt in mock.prompts)
     assert not any(row["review"] in prompt for row in originals(6) for prompt in mock.prompts)
     assert cli("score", bullets, informed, "-o", tmp_path / "run", "--model", tiny, "--hints=prefix").code == 0
-    scored = inputs.scores(tmp_path / "run")
+    scored = samples.scores(tmp_path / "run")
     assert len(scored) == 54 and {row["derived_from"] for row in scored if row["regime"] == "PI"} == {
         f"{n}-0" for n in range(6)
     }
@@ -74,7 +74,7 @@ def test_polishing_sees_the_review_alone_and_a_rerun_adds_only_what_is_new(gener
 
 
 def test_delegation_sees_the_paper_guidelines_and_decision_and_no_review(generate, mock, inline, cli, tiny, tmp_path):
-    (tmp_path / "paper.pdf").write_bytes(inputs.pdf("We prove a bound."))
+    (tmp_path / "paper.pdf").write_bytes(samples.pdf("We prove a bound."))
     (tmp_path / "rules.txt").write_text("Be {{ kind }}.")
     rows = [originals()[0] | {"paper": "paper.pdf"}, originals()[1] | {"regime": "FD"}]
     folder = generate("delegated", rows, "--temperature=1", "--temperature=2", "--guidelines", tmp_path / "rules.txt")
@@ -146,7 +146,7 @@ def test_no_bad_reply_is_passed_on_and_passing_faults_are_retried(generate, mock
     assert "cut_off" in cli("status", folder).out and "case" not in str(pq.read_table(folder / "outcomes")["error"])
     assert statuses(generate("polished", rows))["down"] == "ok" and len(mock.requests) == 1
     assert mock.keys == {"Bearer sk-hunter2"}
-    assert not any(b"hunter2" in content for _, content in inputs.snapshot(folder).values())
+    assert not any(b"hunter2" in content for _, content in samples.snapshot(folder).values())
 
 
 def test_concurrency_is_bounded(generate, mock, inline):

@@ -13,7 +13,7 @@ from selfcond.errors import RowError
 from selfcond.generation.local import LocalModel, _SeededSampling
 from selfcond.generation.prompts import Request
 from selfcond.proxy import loading
-from tests import inputs
+from tests import samples
 from tests.models import SMOL
 from tests.rays import BIN, free_port, kill_tree, until
 
@@ -24,7 +24,7 @@ ROWS = [{"paper": "P", "review": review} for review in ("The proof are wrong.", 
 def polish(cli, tmp_path):
     def run(*options):
         (tmp_path / "prompt").write_text("Correct the grammar of this sentence: {{ review }}")
-        table = inputs.write(tmp_path / "rows.parquet", ROWS)
+        table = samples.write(tmp_path / "rows.parquet", ROWS)
         options = ["--model", SMOL, "--prompt", tmp_path / "prompt", "--temperature=0", "--max-new-tokens=60", *options]
         result = cli("generate", "polished", table, "-o", tmp_path / "out", *options)
         assert result.code == 0, result.err

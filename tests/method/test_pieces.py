@@ -7,8 +7,8 @@ from selfcond.method import pieces
 from selfcond.method.pieces import Limits
 from selfcond.proxy import loading
 from selfcond.proxy.tokenizer import portable
-from tests.inputs import prose
 from tests.models import SMOL, byte_tokenizer
+from tests.samples import prose
 
 BYTES = portable(byte_tokenizer())
 

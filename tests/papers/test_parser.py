@@ -20,7 +20,7 @@ def children(parent=None):
     found = []
     for process in psutil.Process(parent).children():
         with suppress(psutil.Error):
-            found += [process] * ("selfcond.papers.child" in process.cmdline())
+            found += [process] * ("selfcond.papers.page_server" in process.cmdline())
     return sorted(found, key=lambda process: process.create_time())
 
 
@@ -101,7 +101,7 @@ def test_unusable_pdfs_have_their_reasons(parser, monkeypatch):
 def test_a_layout_parser_that_fails_gives_way_to_plain_text(parser, monkeypatch, fault):
     def fail_once(text):
         if sentence(100, 12) not in text:
-            monkeypatch.setattr(parser._child, "_seconds", 2)
+            monkeypatch.setattr(parser._process, "_seconds", 2)
             children()[-1].send_signal(fault)
 
     pdf = document(pages=3, lines=int(fault)).tobytes()
@@ -132,7 +132,7 @@ def test_a_pdf_that_hangs_costs_only_itself_and_no_cache_is_needed(tmp_path):
 
 def test_a_child_is_ended_at_its_memory_limit(parser):
     parser.close()
-    child = parser._child
+    child = parser._process
     child.ensure_running()
     child.call("open", endless())
     with pytest.MonkeyPatch.context() as patch, pytest.raises(RowError, match="limit of 10 MB"):
@@ -144,8 +144,9 @@ def test_a_child_is_ended_at_its_memory_limit(parser):
 def test_a_busy_child_dies_with_its_parent(tmp_path):
     (tmp_path / "endless.pdf").write_bytes(endless())
     script = (
-        "import sys; from selfcond.papers.process import Child\n"
-        "child = Child(600, 10**10); child.ensure_running(); child.call('open', open(sys.argv[1], 'rb').read())\n"
+        "import sys; from selfcond.papers.isolation import IsolatedProcess\n"
+        "child = IsolatedProcess(600, 10**10); child.ensure_running()\n"
+        "child.call('open', open(sys.argv[1], 'rb').read())\n"
         "child._connection.send(('plain', (0,))); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import inputs
+from tests import samples
 from tests.rays import Driver
 
 
@@ -13,7 +13,7 @@ class ToyRun:
         self.hold = folder / "run.hold"
 
     def given(self, rows):
-        inputs.write(self.table, rows)
+        samples.write(self.table, rows)
         return rows
 
     def start(self, prefix=(), **options):

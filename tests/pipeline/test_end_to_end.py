@@ -10,11 +10,11 @@ import pandas as pd
 import psutil
 import pytest
 
-from selfcond.tables.run import Run
-from tests import inputs
-from tests.inputs import assert_same_scores, column, scores, snapshot
+from selfcond.runs.run import Run
+from tests import samples
 from tests.models import SMOL
 from tests.rays import ROOT, Driver, living, until
+from tests.samples import assert_same_scores, column, scores, snapshot
 
 
 def test_the_reference_scores(cli, shared, head, tmp_path):
@@ -45,7 +45,7 @@ def test_real_pdfs_are_scored_and_evaluated(cli, shared, head, tiny, tmp_path):
 @pytest.fixture
 def long_job(cli, inline, tiny, tmp_path):
     """Arguments for a job of several seconds, and the scores that it gives undisturbed."""
-    table = inputs.write(tmp_path / "input.parquet", inputs.rows(40, 2))
+    table = samples.write(tmp_path / "input.parquet", samples.rows(40, 2))
     arguments = [table, "--model", tiny, "--dtype=float32"]
     assert cli("score", *arguments, "-o", tmp_path / "undisturbed").code == 0
     return [*arguments, "-o", tmp_path / "run"], column(tmp_path / "undisturbed")
@@ -100,8 +100,8 @@ def title(process):
 def test_nothing_leaves_a_machine_that_has_only_loopback(tiny, tmp_path):
     if subprocess.run("unshare --net --map-root-user true", shell=True, capture_output=True).returncode:
         pytest.skip("this system gives no network namespace")
-    (tmp_path / "paper.pdf").write_bytes(inputs.pdf(inputs.prose(0, 80)))
-    table = inputs.write(tmp_path / "input.parquet", [{"paper": "paper.pdf", "review": inputs.prose(1)}])
+    (tmp_path / "paper.pdf").write_bytes(samples.pdf(samples.prose(0, 80)))
+    table = samples.write(tmp_path / "input.parquet", [{"paper": "paper.pdf", "review": samples.prose(1)}])
     command = [sys.executable, "-m", "selfcond", "score", table, "-o", tmp_path / "run", "--model", tiny]
     with Driver("-m", "tests.pipeline.offline", *command, prefix=["unshare", "--net", "--map-root-user"]) as driver:
         *printed, report = driver.finish().splitlines()

@@ -7,11 +7,11 @@ import subprocess
 import psutil
 import pytest
 
-from selfcond.tables.run import Run
-from tests import inputs
-from tests.inputs import assert_same_scores, column
+from selfcond.runs.run import Run
+from tests import samples
 from tests.pipeline.toy import expected
 from tests.rays import kill_tree, living, until
+from tests.samples import assert_same_scores, column
 
 
 def late(rows):
@@ -20,13 +20,13 @@ def late(rows):
 
 def held_halfway(toy):
     """Six papers, and the job waits at the fourth, wherever that comes in its order."""
-    rows = inputs.rows(6)
+    rows = samples.rows(6)
     toy.hold.touch()
     return toy.given(rows[:6] + late(rows[6:8]) + rows[8:])
 
 
 def test_a_driver_killed_in_a_write_and_then_in_a_compaction_loses_nothing(toy):
-    rows = toy.given(inputs.rows(6))
+    rows = toy.given(samples.rows(6))
     toy.start(die="write").finish(-signal.SIGKILL)
     assert list(toy.run.glob("tokens/.*.tmp")) and not Run(toy.run).finished
     saved = set(column(toy.run))
@@ -54,7 +54,7 @@ def test_a_second_driver_is_refused_until_the_first_dies(toy):
 
 
 def test_rows_that_kill_their_actor_or_raise_are_given_up_and_the_rest_finish(toy, head):
-    rows = inputs.rows(3, 3)
+    rows = samples.rows(3, 3)
     rows[1]["review"], rows[4]["review"] = "poison", "raise CONFIDENTIAL"
     rows.append({"review_id": "context", "paper": "poison", "review": "harmless"})
     toy.given(rows)
@@ -69,20 +69,20 @@ def test_rows_that_kill_their_actor_or_raise_are_given_up_and_the_rest_finish(to
 
 
 def test_a_job_in_which_everything_fails_says_so_and_stops(toy):
-    toy.given([row | {"review": f"raise {row['review']}"} for row in inputs.rows(30, 1)])
+    toy.given([row | {"review": f"raise {row['review']}"} for row in samples.rows(30, 1)])
     assert "5 units of work failed in a row" in toy.start().finish(1)
     assert not Run(toy.run).finished
 
 
 def test_a_job_with_no_gpu_worker_says_so_and_never_uses_the_head(toy):
-    toy.given(inputs.rows())
+    toy.given(samples.rows())
     output = toy.start(gpus=1, patience=0.08).finish(1)
     assert "Waiting for a GPU worker" in output and "the cluster has no node with 1 GPU(s)" in output
     assert not toy.worked()
 
 
 def test_gpu_nodes_come_and_go_and_an_actor_is_killed(toy, head):
-    rows = toy.given(late(inputs.rows(12)))
+    rows = toy.given(late(samples.rows(12)))
     toy.hold.touch()
 
     def actors():
@@ -106,7 +106,7 @@ def test_gpu_nodes_come_and_go_and_an_actor_is_killed(toy, head):
 
 
 def test_eight_gpus_all_work_on_one_paper_with_200_reviews(toy, head):
-    rows = toy.given(late(inputs.rows(1, 200)))
+    rows = toy.given(late(samples.rows(1, 200)))
     toy.hold.touch()
     node = head.add_node(gpus=8)
     try:
@@ -164,7 +164,7 @@ def test_a_full_disk_stops_the_job_and_costs_nothing(toy, mounts):
 
 
 def test_a_local_path_that_a_worker_cannot_see_is_refused(toy, head, mounts):
-    toy.given(inputs.rows())
+    toy.given(samples.rows())
     hidden = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs "$0" && exec "$@"', toy.table.parent]
     node = head.add_node(gpus=1, prefix=hidden)
     try:

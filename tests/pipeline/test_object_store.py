@@ -10,8 +10,8 @@ import pytest
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
-from selfcond.tables.run import Run
-from tests import inputs
+from selfcond.runs.run import Run
+from tests import samples
 
 
 class Store:
@@ -46,23 +46,23 @@ def store():
 
 def test_a_run_on_s3_through_an_outage_and_an_edit_of_the_input(cli, head, store, tiny, tmp_path, monkeypatch):
     def upload(rows, papers):
-        inputs.write(tmp_path / "in" / "rows.parquet", rows)
+        samples.write(tmp_path / "in" / "rows.parquet", rows)
         for name, seed in papers.items():
-            (tmp_path / "in" / name).write_bytes(inputs.pdf(inputs.prose(seed, 50)))
+            (tmp_path / "in" / name).write_bytes(samples.pdf(samples.prose(seed, 50)))
         for file in (tmp_path / "in").iterdir():
             store.client.put_object(Bucket="reviews", Key=f"in/{file.name}", Body=file.read_bytes())
 
     def score(source, run, *options):
         return cli("score", source, "-o", run, "--model", tiny, "--dtype=float32", *options)
 
-    rows = [row | {"paper": f"{row['paper_id']}.pdf"} for row in inputs.rows(3)]
+    rows = [row | {"paper": f"{row['paper_id']}.pdf"} for row in samples.rows(3)]
     upload(rows, {"0.pdf": 0, "1.pdf": 1, "2.pdf": 2})
     store.outages = {("PUT", "/tokens/"): 8, ("POST", "/scores/"): 1}
     first = score(store.uri("in"), store.uri("run"), "--address", head.address)
     assert first.code == 0 and store.refused > 3, first.err
 
     rows[0]["review"] += " Edited."
-    upload([*rows[:-1], rows[1] | {"review_id": "added", "review": inputs.prose("added")}], {"1.pdf": "replaced"})
+    upload([*rows[:-1], rows[1] | {"review_id": "added", "review": samples.prose("added")}], {"1.pdf": "replaced"})
     assert "lacks 1 review(s)" in score(store.uri("in"), store.uri("run")).err
     assert score(store.uri("in"), store.uri("run"), "--address", head.address, "--prune").code == 0
 
@@ -74,7 +74,7 @@ def test_a_run_on_s3_through_an_outage_and_an_edit_of_the_input(cli, head, store
     run = Run("s3://reviews/run")
     found = {row["review_id"]: row["score"] for row in run.scores().to_pylist()}
     assert run.finished and len(run.scores()) == 6
-    assert found == pytest.approx(inputs.column(tmp_path / "undisturbed"), abs=1e-4)
+    assert found == pytest.approx(samples.column(tmp_path / "undisturbed"), abs=1e-4)
     assert "6 of 6 results" in cli("status", store.uri("run")).out
     assert json.loads(cli("evaluate", store.uri("run"), "--json").out)["auc"]
     assert "Edited." in cli("explain", store.uri("run"), "0-0").out

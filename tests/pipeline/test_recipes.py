@@ -13,8 +13,8 @@ from botocore.validate import validate_parameters
 
 from selfcond.errors import UsageError
 from selfcond.pipeline.cluster import Node
-from selfcond.pipeline.local import usable_cpus
 from selfcond.pipeline.placement import Placement, place
+from selfcond.pipeline.private_ray import usable_cpus
 from selfcond.proxy.checkpoint import Checkpoint
 from tests.rays import ROOT, until
 

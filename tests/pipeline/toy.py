@@ -14,15 +14,15 @@ from pathlib import Path
 
 from selfcond.cli.progress import watching
 from selfcond.errors import JobError, UsageError
+from selfcond.inputs.cells import digest
 from selfcond.pipeline import books
 from selfcond.pipeline.job import Job, Options
 from selfcond.pipeline.placement import Placement
 from selfcond.pipeline.task import Batch
 from selfcond.pipeline.tasks.scoring import ScoreTables
+from selfcond.runs import lease
+from selfcond.runs.schema import RunRecord
 from selfcond.storage import Location
-from selfcond.tables import lease
-from selfcond.tables.cells import digest
-from selfcond.tables.schema import RunRecord
 
 
 def expected(rows):

@@ -9,8 +9,8 @@ from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.literal import LiteralEngine
 from selfcond.proxy.shared import SharedPrefixEngine
 from selfcond.proxy.tokenizer import portable
-from tests.inputs import prose
 from tests.models import SMOL, save_tiny
+from tests.samples import prose
 
 
 def test_the_fast_engine_matches_whole_passes_token_by_token():

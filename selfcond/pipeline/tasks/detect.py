@@ -9,13 +9,13 @@ from selfcond.detectors.catalogue import DETECTORS, Detector
 from selfcond.errors import RowError, UsageError
 from selfcond.method.pieces import Tokenizer
 from selfcond.pipeline.job import Job, Options, PathLike
-from selfcond.pipeline.placement import settle_in
+from selfcond.pipeline.placement import claim_device
 from selfcond.pipeline.task import Batch, Item, Result, Unit, Worker
 from selfcond.pipeline.tasks.models import choose_dtype, placer
 from selfcond.pipeline.tasks.scoring import ScoreTables
 from selfcond.proxy.checkpoint import Checkpoint
 from selfcond.proxy.tokenizer import first_ids, portable
-from selfcond.tables.schema import RunRecord
+from selfcond.runs.schema import RunRecord
 
 REVIEWS_PER_UNIT = 64
 
@@ -51,7 +51,7 @@ class DetectTask(ScoreTables):
     def worker(self, device: str, warn: Callable[[str], None]) -> Worker:
         from selfcond.detectors.models import LoadedDetector
 
-        device = settle_in(device, self.checkpoints[0].parameters)
+        device = claim_device(device, self.checkpoints[0].parameters)
         return partial(self._detect, LoadedDetector(self.detector, self.checkpoints, self.dtype, device))
 
     def _detect(

@@ -10,17 +10,17 @@ from selfcond.errors import UsageError
 from selfcond.generation import prompts
 from selfcond.generation.kinds import KINDS, Variant
 from selfcond.generation.server import RoughTokenizer, ServedModel, Server
+from selfcond.inputs.text import decode, tidy
 from selfcond.method.pieces import Tokenizer
 from selfcond.papers.parser import PARSER_VERSION
 from selfcond.pipeline.job import Job, Options, PathLike
-from selfcond.pipeline.placement import Placement, settle_in
+from selfcond.pipeline.placement import Placement, claim_device
 from selfcond.pipeline.tasks.generating import GenerateTask, Model
 from selfcond.pipeline.tasks.models import choose_dtype, placer
 from selfcond.proxy.checkpoint import DEFAULT_MODEL, Checkpoint
 from selfcond.proxy.tokenizer import portable
+from selfcond.runs.schema import RunRecord
 from selfcond.storage import Location
-from selfcond.tables.schema import RunRecord
-from selfcond.tables.text import decode, tidy
 
 PAPER_TOKENS = 24_000
 _THREADS_PER_ACTOR = 4  # A unit is one paper, which often has no more requests than this.
@@ -97,7 +97,7 @@ def _local(job: Job, wanted: Settings) -> _Backend:
 def _load(checkpoint: Checkpoint, dtype: str, max_new_tokens: int, device: str) -> Model:
     from selfcond.generation.local import LocalModel
 
-    return LocalModel(checkpoint, dtype, settle_in(device, checkpoint.parameters), max_new_tokens)
+    return LocalModel(checkpoint, dtype, claim_device(device, checkpoint.parameters), max_new_tokens)
 
 
 def _served(wanted: Settings, server: Server) -> _Backend:
@@ -106,7 +106,7 @@ def _served(wanted: Settings, server: Server) -> _Backend:
         wanted.model,
         RoughTokenizer(),
         load=lambda _: ServedModel(server, wanted.model, wanted.max_new_tokens, server.concurrency // actors),
-        place=lambda: Placement("server", actors=actors, beside_driver=True),
+        place=lambda: Placement("server", actors=actors, on_driver_node=True),
         settings={"backend": "server"},
     )
 

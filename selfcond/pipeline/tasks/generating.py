@@ -12,20 +12,21 @@ from selfcond.errors import RowError
 from selfcond.generation import prompts, replies
 from selfcond.generation.kinds import ASPECTS, KINDS, Variant
 from selfcond.generation.prompts import Request
+from selfcond.inputs import cells
+from selfcond.inputs.columns import with_column
+from selfcond.inputs.shards import GENERATED
+from selfcond.inputs.survey import Survey
 from selfcond.method.families import Draw
 from selfcond.method.pieces import Tokenizer, cut_paper
 from selfcond.papers.parser import Parser
+from selfcond.parquet import write_table
 from selfcond.pipeline.task import Batch, Item, Result, Unit, Worker
 from selfcond.pipeline.tasks.scoring import read_paper
+from selfcond.runs.generated import write_shards
+from selfcond.runs.schema import REPLIES, RunRecord
+from selfcond.runs.scores import join_to_input
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
-from selfcond.tables import cells
-from selfcond.tables.columns import with_column
-from selfcond.tables.generated import write_shards
-from selfcond.tables.parquet import write_table
-from selfcond.tables.schema import OK, REPLIES, RunRecord
-from selfcond.tables.scores import beside
-from selfcond.tables.shards import GENERATED
-from selfcond.tables.survey import Survey
 
 Model: TypeAlias = Callable[[Sequence[Request]], list[str | RowError]]
 
@@ -61,7 +62,7 @@ class GenerateTask:
 
     def publish(self, folder: Location, survey: Survey, positions: Sequence[int], results: pa.Table) -> None:
         """`outcomes/` accounts for every row, and `reviews/` holds those that succeeded."""
-        account = beside(survey.carried, positions, results.drop_columns(["text", "bullets"]))
+        account = join_to_input(survey.carried, positions, results.drop_columns(["text", "bullets"]))
         write_table(folder / "outcomes" / "part-00000.parquet", account)
         good = pc.equal(results["status"], OK)
         sources = pa.array(positions, pa.int64()).filter(good)

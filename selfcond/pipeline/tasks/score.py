@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from selfcond.errors import UsageError
+from selfcond.inputs.cells import digest
 from selfcond.method.hints import DEFAULT, Method
 from selfcond.method.pieces import INSTRUCTION, Limits
 from selfcond.method.salience import fit_weights
@@ -16,10 +17,9 @@ from selfcond.pipeline.tasks.models import choose_dtype, placer
 from selfcond.pipeline.tasks.scoring import ScoreTask
 from selfcond.proxy.checkpoint import DEFAULT_MODEL
 from selfcond.proxy.tokenizer import portable
+from selfcond.runs.run import WEIGHTS, Run
+from selfcond.runs.schema import RunRecord
 from selfcond.storage import Location
-from selfcond.tables.cells import digest
-from selfcond.tables.run import WEIGHTS, Run
-from selfcond.tables.schema import RunRecord
 
 log = logging.getLogger("selfcond")
 

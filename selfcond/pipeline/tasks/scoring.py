@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from selfcond.errors import RowError
+from selfcond.inputs.survey import Survey
 from selfcond.method import passes, pieces
 from selfcond.method.estimator import LogProbs
 from selfcond.method.families import Material
@@ -16,13 +17,12 @@ from selfcond.method.passes import Passes
 from selfcond.method.pieces import Branch, Context, Limits, Tokenizer
 from selfcond.method.salience import Weights
 from selfcond.papers.parser import Paper, Parser
-from selfcond.pipeline.placement import settle_in
+from selfcond.pipeline.placement import claim_device
 from selfcond.pipeline.task import Batch, Item, Result, Unit, Worker
 from selfcond.proxy.checkpoint import Checkpoint
+from selfcond.runs.schema import MEASURES, RESULT, TOKENS, RunRecord
+from selfcond.runs.scores import write_scores
 from selfcond.storage import Location
-from selfcond.tables.schema import MEASURES, RESULT, TOKENS, RunRecord
-from selfcond.tables.scores import write_scores
-from selfcond.tables.survey import Survey
 
 if TYPE_CHECKING:
     from selfcond.proxy.engine import Engine
@@ -68,7 +68,7 @@ class ScoreTask(ScoreTables):
         from selfcond.proxy.engine import choose_engine
         from selfcond.proxy.loading import load_model
 
-        model = load_model(self.checkpoint, self.dtype, settle_in(device, self.checkpoint.parameters))
+        model = load_model(self.checkpoint, self.dtype, claim_device(device, self.checkpoint.parameters))
         return partial(self._score, choose_engine(model, warn))
 
     def _prepare(self, parser: Parser, unit: Unit) -> Batch:

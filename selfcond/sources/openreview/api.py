@@ -49,14 +49,14 @@ class Api:
 
     def call(self, action: Callable[..., T], *arguments: Any, **options: Any) -> T:
         """The client itself retries for some minutes, and heeds Retry-After. Quotas can last an hour."""
-        patiently = tenacity.Retrying(
+        with_retries = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_Throttled),
             wait=tenacity.wait_fixed(THROTTLE_WAIT_SECONDS),
             stop=tenacity.stop_after_attempt(THROTTLE_TRIES),
             before_sleep=lambda _: self._say("OpenReview is throttling this account. Waiting."),
         )
         try:
-            return patiently(_once, partial(action, *arguments, **options))
+            return with_retries(_once, partial(action, *arguments, **options))
         except tenacity.RetryError:
             raise JobError("OpenReview still throttles this account. The same command continues later.") from None
 

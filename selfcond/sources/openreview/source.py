@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from selfcond.errors import UsageError
+from selfcond.inputs.text import json_values
 from selfcond.sources.archive import Archive, Request
 from selfcond.sources.openreview.notes import Note, add_forum, forums_of, with_replies
 from selfcond.storage import Location
-from selfcond.tables.text import json_values
 
 if TYPE_CHECKING:
     from selfcond.sources.openreview.service import Service

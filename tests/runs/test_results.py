@@ -5,11 +5,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from selfcond.errors import JobError
+from selfcond.runs import results
+from selfcond.runs.lease import Lease
+from selfcond.runs.results import Results
+from selfcond.runs.schema import RESULT
 from selfcond.storage import Location
-from selfcond.tables import results
-from selfcond.tables.lease import Lease
-from selfcond.tables.results import Results
-from selfcond.tables.schema import RESULT
 
 
 def opened(folder, guard=lambda: None):

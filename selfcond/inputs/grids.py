@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from selfcond.errors import UsageError
+from selfcond.inputs.text import decode
 from selfcond.storage import Location
-from selfcond.tables.text import decode
 
 HEADER_WITHIN = 30
 _DELIMITERS = ",;\t|"

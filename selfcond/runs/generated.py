@@ -8,10 +8,10 @@ from urllib.request import pathname2url
 
 import pyarrow as pa
 
+from selfcond.inputs.survey import Row, Survey
+from selfcond.parquet import write_table
+from selfcond.runs.run import parts
 from selfcond.storage import Location
-from selfcond.tables.parquet import write_table
-from selfcond.tables.run import parts
-from selfcond.tables.survey import Row, Survey
 
 _SHARD_BYTES = 64 * 2**20
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import pyarrow as pa
 
 from selfcond.errors import UsageError
+from selfcond.inputs.grids import Grid, delimited_grid, header_score, name_key, workbook_grids
+from selfcond.inputs.text import decode, json_records, tidy
 from selfcond.storage import Location
-from selfcond.tables.grids import Grid, delimited_grid, header_score, name_key, workbook_grids
-from selfcond.tables.text import decode, json_records, tidy
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")

@@ -8,11 +8,12 @@ from functools import lru_cache, partial
 import pyarrow as pa
 
 from selfcond.errors import RowError, UsageError
+from selfcond.inputs import cells, columns
+from selfcond.inputs.cells import digest
+from selfcond.inputs.file_digests import FileDigests
+from selfcond.inputs.regimes import read_regime
+from selfcond.inputs.shards import read_shard
 from selfcond.storage import Location
-from selfcond.tables import cells, columns
-from selfcond.tables.cells import digest
-from selfcond.tables.files import FileDigests
-from selfcond.tables.shards import read_shard
 
 MAX_REVIEW_CHARACTERS = 1_000_000
 MAX_PAPER_CHARACTERS = 20_000_000
@@ -70,7 +71,7 @@ def survey(shards: Sequence[Location], files: FileDigests, required: Collection[
     leading = {
         "review_id": columns.values(carried, "review_id"),
         "paper_id": [given or row.paper[:12] for row, given in zip(rows, paper_ids, strict=True)],
-        "regime": [_regime(row, label) for row, label in zip(rows, columns.values(carried, "regime"), strict=True)],
+        "regime": list(map(read_regime, columns.values(carried, "regime"), rows)),
     }
     rest = {name: carried[name] for name in carried.schema.names if name not in leading}
     carried = pa.table({name: pa.array(found, pa.string()) for name, found in leading.items()} | rest)
@@ -121,7 +122,7 @@ def _scan(shard: Location, required: Collection[str]) -> tuple[list[Row], pa.Tab
         return rows, pa.Table.from_batches(carried).combine_chunks()
 
     try:
-        return shard.patiently(scan)
+        return shard.with_retries(scan)
     except UnicodeDecodeError:
         raise UsageError(f"{shard} holds text that is not valid UTF-8.") from None
     except OSError as error:
@@ -161,13 +162,6 @@ def _read_titles(rows: Sequence[Row], carried: pa.Table) -> None:
         row.title = title
         if len(title or "") > MAX_TITLE_CHARACTERS:
             row.paper_fault = _over("paper_too_large", "The title", MAX_TITLE_CHARACTERS)
-
-
-def _regime(row: Row, label: str | None) -> str | None:
-    try:
-        return cells.regime(label)
-    except UsageError as error:
-        raise UsageError(f"{error} ({row}).") from None
 
 
 def _review_ids(rows: Sequence[Row], carried: pa.Table) -> list[str]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from selfcond.errors import RowError
+from selfcond.inputs import cells
+from selfcond.parquet import read_table, write_table
 from selfcond.storage import Location
-from selfcond.tables import cells
-from selfcond.tables.parquet import read_table, write_table
 
 MAX_FILE_BYTES = 200 * 10**6
 _SCHEMA = pa.schema([("file", pa.string()), ("stamp", pa.string()), ("digest", pa.string())])

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 
+from selfcond.parquet import write_table
+from selfcond.runs.schema import MODEL
 from selfcond.storage import Location
-from selfcond.tables.parquet import write_table
-from selfcond.tables.schema import MODEL
 
 
-def beside(carried: pa.Table, positions: Sequence[int], results: pa.Table) -> pa.Table:
+def join_to_input(carried: pa.Table, positions: Sequence[int], results: pa.Table) -> pa.Table:
     """An input column named like an output column becomes `input_<name>`. Some readers ignore case, so we do too."""
     taken = {name.lower() for name in results.schema.names}
     names = []
@@ -23,7 +23,9 @@ def beside(carried: pa.Table, positions: Sequence[int], results: pa.Table) -> pa
 def write_scores(folder: Location, model: str, carried: pa.Table, positions: Sequence[int], results: pa.Table) -> None:
     """One file, so that it changes in one step."""
     results = results.add_column(0, MODEL, pa.repeat(pa.scalar(model), len(results)))
-    write_table(folder / "scores" / "part-00000.parquet", beside(carried, positions, results), rows_per_group=100_000)
+    write_table(
+        folder / "scores" / "part-00000.parquet", join_to_input(carried, positions, results), rows_per_group=100_000
+    )
 
 
 def _free(name: str, taken: Collection[str], others: Collection[str]) -> str:

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from selfcond.analysis.conformal import PERMITTED, Sample
 from selfcond.analysis.explanation import Explanation
-from selfcond.report.drawing import COLOURS, as_png, density, finish, styled
-from selfcond.tables.schema import REGIMES
+from selfcond.inputs.regimes import REGIMES
+from selfcond.report.plots.style import COLOURS, as_png, density, finish, styled
 
 
 @styled

@@ -1,4 +1,4 @@
-"""The child process: it answers its parent's calls, one PDF at a time."""
+"""The program that runs in the isolated process: it serves pages to its parent, one PDF at a time."""
 
 import fcntl
 import os

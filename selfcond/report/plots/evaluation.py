@@ -14,7 +14,7 @@ from sklearn.metrics import roc_curve
 from selfcond.analysis.comparisons import bullet_counts, contrasts
 from selfcond.analysis.evaluation import Evaluation
 from selfcond.analysis.pooling import SCORER
-from selfcond.report.drawing import COLOURS, density, finish, label, styled
+from selfcond.report.plots.style import COLOURS, density, finish, label, styled
 
 _POOLED: dict[str, Any] = {"color": "#222222", "linewidth": 2, "zorder": 3}
 _DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 4)), (0, (1, 4)))

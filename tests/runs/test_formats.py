@@ -8,9 +8,9 @@ import pytest
 
 from selfcond.pipeline.job import Job, Options
 from selfcond.pipeline.tasks.scoring import ScoreTables
-from selfcond.tables import schema
-from selfcond.tables.run import Run
-from tests import inputs
+from selfcond.runs import schema
+from selfcond.runs.run import Run
+from tests import samples
 from tests.rays import ROOT
 
 STORED = ROOT / "tests" / "stored"
@@ -22,7 +22,7 @@ def test_the_published_schemas_are_the_codes():
 
 
 def test_a_run_has_the_published_columns(cli, inline, tiny, tmp_path):
-    table = inputs.write(tmp_path / "rows.parquet", inputs.rows(1))
+    table = samples.write(tmp_path / "rows.parquet", samples.rows(1))
     assert cli("score", table, "-o", tmp_path / "run", "--model", tiny).code == 0
     assert pq.read_table(tmp_path / "run" / "scores").schema == schema.SCORES
     assert pq.read_table(tmp_path / "run" / "tokens").schema == schema.TOKENS

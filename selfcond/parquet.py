@@ -14,7 +14,7 @@ def read_table(file: Location, columns: Sequence[str] | None = None) -> pa.Table
         with file.filesystem.open_input_file(file.path) as source:
             return pq.ParquetFile(source).read(columns)
 
-    return file.patiently(read)
+    return file.with_retries(read)
 
 
 def read_rows(file: Location, key: str, wanted: pa.Array, columns: Sequence[str]) -> pa.Table:
@@ -31,7 +31,7 @@ def read_rows(file: Location, key: str, wanted: pa.Array, columns: Sequence[str]
             found = [parquet.read_row_group(n, held).filter(hit) for n, hit in enumerate(hits) if pc.any(hit).as_py()]
             return pa.concat_tables([parquet.schema_arrow.empty_table().select(held), *found])
 
-    return file.patiently(read)
+    return file.with_retries(read)
 
 
 def write_table(file: Location, table: pa.Table, rows_per_group: int | None = None) -> None:

@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 from pyarrow.fs import FileType
 
 from selfcond.errors import UsageError
+from selfcond.inputs import sheets
+from selfcond.inputs.schema import INPUT
 from selfcond.storage import Location
-from selfcond.tables import sheets
-from selfcond.tables.run import RECORD
-from selfcond.tables.schema import INPUT
 
+RECORD = "run.json"  # the file that marks a folder as a run
 GENERATED = "reviews"  # the folder in which `generate` leaves its output
 _PARQUET = (".parquet", ".parq", ".pq")
 _BATCH_ROWS = 32  # Each row may hold a whole PDF.

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Sequence
 
 import pyarrow as pa
 
+from selfcond.parquet import read_table, write_table
+from selfcond.runs.run import parts
 from selfcond.storage import Location
-from selfcond.tables.parquet import read_table, write_table
-from selfcond.tables.run import parts
 
 PART_BYTES = 64 * 2**20  # in memory
 _ROWS_PER_GROUP = 512

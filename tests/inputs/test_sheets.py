@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from selfcond.errors import UsageError
+from selfcond.inputs.sheets import read_sheet
 from selfcond.storage import Location
-from selfcond.tables.sheets import read_sheet
 
 ROWS = [
     {"paper_id": "007", "title": "Café; “tea”", "review": 'Clear, "sound".\n\nBut slow;\tvery.'},

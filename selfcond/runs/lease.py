@@ -44,7 +44,7 @@ class Lease:
         try:
             for other in self._folder.files():
                 if other.name.startswith(PREFIX) and other != self._file:
-                    self._outlast(other)
+                    self._remove_if_dead(other)
         except BaseException:
             self.__exit__()
             raise
@@ -61,7 +61,7 @@ class Lease:
         if not self._file.exists():
             raise JobError(f"Another driver has taken over {self._folder}, so this one stops.")
 
-    def _outlast(self, other: Location) -> None:
+    def _remove_if_dead(self, other: Location) -> None:
         holder = _read(other)
         if holder is None:
             return

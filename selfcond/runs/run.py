@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from pydantic import ValidationError
 
 from selfcond.errors import UsageError
+from selfcond.inputs.shards import RECORD
+from selfcond.parquet import read_rows, read_table
+from selfcond.runs.schema import FORMAT_VERSION, TOKENS, RunRecord
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
-from selfcond.tables.parquet import read_rows, read_table
-from selfcond.tables.schema import FORMAT_VERSION, OK, TOKENS, RunRecord
 
-RECORD = "run.json"
 SUCCESS = "_SUCCESS"
 WEIGHTS = "weights.json"
 

@@ -6,11 +6,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from selfcond.errors import UsageError
+from selfcond.inputs import survey as surveying
+from selfcond.inputs.file_digests import FileDigests
+from selfcond.inputs.shards import find_shards
 from selfcond.storage import Location
-from selfcond.tables import survey as surveying
-from selfcond.tables.files import FileDigests
-from selfcond.tables.shards import find_shards
-from tests.inputs import rows, write
+from tests.samples import rows, write
 
 
 def survey(*inputs):

@@ -8,18 +8,10 @@ from typing import Any
 
 from selfcond.errors import RowError, UsageError
 from selfcond.storage import Location
-from selfcond.tables.schema import REGIMES
 
 PAPER_SUFFIXES = (".pdf", ".md", ".txt")
 _LONGEST_PATH = 4096
 _OTHER_REFERENCE = re.compile(r"\w+://\S+|.{1,200}\.(docx?|odt|rtf|tex|html?|ps|zip|gz|json|xml)", re.IGNORECASE)
-_SPELLINGS = {
-    **{code.lower(): code for code in REGIMES},
-    **{name.replace("-", ""): code for code, name in REGIMES.items()},
-    **{name.rpartition("-")[2]: code for code, name in REGIMES.items()},
-    **dict.fromkeys(["humanauthored", "humanwritten"], "H"),
-    **dict.fromkeys(["", "unknown"]),
-}
 
 
 def digest(*parts: str | bytes | None) -> str:
@@ -41,13 +33,6 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     return None if value is None else str(value).strip() or None
-
-
-def regime(label: str | None) -> str | None:
-    spelling = re.sub(r"[\s_-]", "", (label or "").lower())
-    if spelling not in _SPELLINGS:
-        raise UsageError(f"{str(label)[:30]!r} is not a regime. Use {', '.join(REGIMES)}, or leave the cell empty")
-    return _SPELLINGS[spelling]
 
 
 def paper(cell: str | bytes | None, table: Location) -> str | bytes | Location:

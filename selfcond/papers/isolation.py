@@ -17,8 +17,8 @@ _WATCH_SECONDS = 0.05
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 
-class Child:
-    """Calls methods of `selfcond.papers.child.Reader`. A call that breaks a limit ends the process."""
+class IsolatedProcess:
+    """Calls methods of `selfcond.papers.page_server.Reader`. A call that breaks a limit ends the process."""
 
     def __init__(self, seconds: float, memory_bytes: int) -> None:
         self._seconds = seconds
@@ -46,7 +46,7 @@ class Child:
         self._connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "selfcond.papers.child", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "selfcond.papers.page_server", str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,  # Never written: it closes when we die, and that ends the child.
                 stdout=subprocess.DEVNULL,  # The libraries' warnings can quote the paper.

@@ -1,1 +1,0 @@
-"""Schemas, reading the input, and the run folder."""
