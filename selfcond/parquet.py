@@ -1,12 +1,17 @@
 """Whole Parquet files, read and replaced in one step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from selfcond.storage import Location
+
+
+def stack(tables: Iterable[pa.Table], schema: pa.Schema) -> pa.Table:
+    """The rows of all, with at least the schema's columns. One that an older file lacks reads as null."""
+    return pa.concat_tables([*tables, schema.empty_table()], promote_options="default")
 
 
 def read_table(file: Location, columns: Sequence[str] | None = None) -> pa.Table:
@@ -17,19 +22,14 @@ def read_table(file: Location, columns: Sequence[str] | None = None) -> pa.Table
     return file.with_retries(read)
 
 
-def read_rows(file: Location, key: str, wanted: pa.Array, columns: Sequence[str]) -> pa.Table:
-    """The rows whose `key` is wanted. Row groups that hold none are not read, beyond that one column.
+def read_rows(file: Location, key: str, wanted: pa.Array, columns: Sequence[str]) -> list[pa.Table]:
+    """By row group, the rows whose `key` is wanted. Groups that hold none are not read, beyond that one column."""
 
-    Columns that the file lacks are left out: it may have been written before they were added.
-    """
-
-    def read() -> pa.Table:
+    def read() -> list[pa.Table]:
         with file.filesystem.open_input_file(file.path) as source:
             parquet = pq.ParquetFile(source)
-            held = [name for name in columns if name in parquet.schema_arrow.names]
             hits = (pc.is_in(parquet.read_row_group(n, [key])[key], wanted) for n in range(parquet.num_row_groups))
-            found = [parquet.read_row_group(n, held).filter(hit) for n, hit in enumerate(hits) if pc.any(hit).as_py()]
-            return pa.concat_tables([parquet.schema_arrow.empty_table().select(held), *found])
+            return [parquet.read_row_group(n, columns).filter(hit) for n, hit in enumerate(hits) if pc.any(hit).as_py()]
 
     return file.with_retries(read)
 

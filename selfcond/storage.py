@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeAlias, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 from urllib.request import url2pathname
 
@@ -21,6 +21,7 @@ from pyarrow import fs
 from selfcond.errors import UsageError
 
 T = TypeVar("T")
+PathLike: TypeAlias = str | os.PathLike[str]
 
 OUTAGE_SECONDS = 300
 _STORES = ("s3", "gs", "gcs")
@@ -36,7 +37,7 @@ class Location:
     query: str = ""
 
     @classmethod
-    def parse(cls, text: str | os.PathLike[str], base: "Location | None" = None) -> "Location":
+    def parse(cls, text: PathLike, base: "Location | None" = None) -> "Location":
         """Read a path or URI. A relative path starts from `base`, or from the working directory."""
         text = os.fspath(text)
         scheme, is_uri, rest = text.partition("://")

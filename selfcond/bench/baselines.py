@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import torch
 from transformers import DynamicCache, PreTrainedModel
 
-from selfcond.method.estimator import LogProbs
-from selfcond.method.pieces import Branch
+from selfcond.method.pieces import Context
+from selfcond.method.requests import LogProbs, Request
 from selfcond.proxy.literal import log_probabilities
 
 
@@ -17,13 +17,10 @@ class WholePasses:
     def __init__(self, model: PreTrainedModel) -> None:
         self.model = model
 
-    def prefill(self, context: Sequence[int]) -> Sequence[int]:
-        return context
-
     @torch.inference_mode()
-    def score(self, prefix: Sequence[int], branches: Iterable[Branch]) -> Iterator[LogProbs]:
-        for bridge, target in branches:
-            ids = torch.tensor([*prefix, *bridge, *target], device=self.model.device)
+    def score(self, requests: Sequence[Request]) -> Iterator[LogProbs]:
+        for context, bridge, target, _ in requests:
+            ids = torch.tensor([*context.ids, *bridge, *target], device=self.model.device)
             every = self.model(ids[None], use_cache=False).logits[0, :-1].log_softmax(-1)
             yield every.gather(-1, ids[1:, None])[-len(target) :, 0].float().cpu().numpy()
             del every
@@ -36,19 +33,18 @@ class ReusedCache:
         self.model = model
         # transformers has renamed this argument.
         self._argument = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
+        self._caches: dict[Context, DynamicCache] = {}
 
     @torch.inference_mode()
-    def prefill(self, context: Sequence[int]) -> DynamicCache:
-        cache = DynamicCache(config=self.model.config)
-        self._logits(torch.tensor(context, device=self.model.device), cache, keep=1)
-        return cache
-
-    @torch.inference_mode()
-    def score(self, prefix: DynamicCache, branches: Iterable[Branch]) -> Iterator[LogProbs]:
-        for bridge, target in branches:
+    def score(self, requests: Sequence[Request]) -> Iterator[LogProbs]:
+        self._caches = {it.context: self._caches[it.context] for it in requests if it.context in self._caches}
+        for context, bridge, target, _ in requests:
+            if context not in self._caches:
+                self._caches[context] = DynamicCache(config=self.model.config)
+                self._logits(torch.tensor(context.ids, device=self.model.device), self._caches[context], keep=1)
             ids = torch.tensor([*bridge, *target], device=self.model.device)
-            logits = self._logits(ids[:-1], prefix, keep=len(target))
-            prefix.crop(-(len(ids) - 1))
+            logits = self._logits(ids[:-1], self._caches[context], keep=len(target))
+            self._caches[context].crop(-(len(ids) - 1))
             yield log_probabilities(logits, ids[-len(target) :]).cpu().numpy()
 
     def _logits(self, ids: torch.Tensor, cache: DynamicCache, keep: int) -> torch.Tensor:

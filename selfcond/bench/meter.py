@@ -24,8 +24,9 @@ def metered(device: torch.device) -> Iterator[Reading]:
     _reset_peak(device)
     level, began = _memory(device)[0], time.perf_counter()
     yield reading
-    now, peak = _memory(device)
-    reading.seconds, reading.peak, reading.kept = time.perf_counter() - began, peak - level, max(now - level, 0)
+    reading.peak, reading.seconds = _memory(device)[1] - level, time.perf_counter() - began
+    _reset_peak(device)
+    reading.kept = max(_memory(device)[0] - level, 0)
 
 
 @torch.inference_mode()

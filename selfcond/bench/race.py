@@ -15,14 +15,13 @@ from selfcond.bench import workload
 from selfcond.bench.baselines import ReusedCache, WholePasses
 from selfcond.bench.meter import matrix_rate, metered
 from selfcond.bench.workload import Workload
-from selfcond.errors import UsageError
-from selfcond.method.estimator import gain
-from selfcond.method.pieces import Branch
+from selfcond.method.pieces import Context
+from selfcond.method.requests import Engine, Request
 from selfcond.proxy.arithmetic import Arithmetic
-from selfcond.proxy.engine import Engine, choose_engine
-from selfcond.proxy.loading import fastest_dtype
+from selfcond.proxy.engine import choose_engine
+from selfcond.proxy.loading import choose_dtype, local_device
 
-TOLERANCE = {"float32": 1e-4, "bfloat16": 2e-2, "float16": 5e-3}  # on one draw's gain
+TOLERANCE = {"float32": 1e-4, "bfloat16": 2e-2, "float16": 5e-3}  # on a gain
 
 
 @dataclass
@@ -32,25 +31,20 @@ class Contender:
     timed_passes: int | None = None  # of each review; the rest are taken to be as slow
     seconds: float = 0
     peak_bytes: int = 0  # beyond the weights
-    gains: list[list[float]] = field(default_factory=list)
-    _prefix: Any = None
-    _prefix_bytes: int = 0
+    gains: list[list[float]] = field(default_factory=list)  # each pass's mean log-probability, less its review's first
+    _context_bytes: int = 0
 
-    def read(self, context: Sequence[int], device: torch.device) -> None:
+    def score(self, requests: Sequence[Request], device: torch.device) -> None:
+        def tokens(some: Sequence[Request]) -> int:
+            return sum(len(request.context.ids) + request.branch_tokens for request in some)
+
+        timed = requests[: self.timed_passes]
         with metered(device) as reading:
-            self._prefix = self.engine.prefill(context)
-        self.seconds, self.peak_bytes, self._prefix_bytes = reading.seconds, reading.peak, reading.kept
-
-    def score(self, branches: Sequence[Branch], context: int, device: torch.device) -> None:
-        def tokens(some: Sequence[Branch]) -> int:
-            return sum(context + len(bridge) + len(target) for bridge, target in some)
-
-        timed = branches[: self.timed_passes]
-        with metered(device) as reading:
-            baseline, *hinted = self.engine.score(self._prefix, timed)
-        self.seconds += reading.seconds * tokens(branches) / tokens(timed)
-        self.peak_bytes = max(self.peak_bytes, self._prefix_bytes + reading.peak)
-        self.gains.append([gain(baseline, logprobs) for logprobs in hinted])
+            means = [float(logprobs.mean(dtype=np.float64)) for logprobs in self.engine.score(timed)]
+        self.seconds += reading.seconds * tokens(requests) / tokens(timed)
+        self.peak_bytes = max(self.peak_bytes, self._context_bytes + reading.peak)
+        self._context_bytes = self._context_bytes if self.gains else reading.kept
+        self.gains.append([mean - means[0] for mean in means])
 
 
 @dataclass(frozen=True)
@@ -59,13 +53,14 @@ class Race:
     dtype: str
     hardware: str
     workload: Workload
+    passes: int  # for each review
     contenders: list[Contender]  # selfcond last
     useful_flops: float  # with the paper read once, and logits for the reviews alone
     matrix_flops: float  # a second
 
     @property
     def disagreement(self) -> float:
-        """The largest difference from selfcond in any draw's gain."""
+        """The largest difference from selfcond in any gain."""
         ours = np.array(self.contenders[-1].gains)
         others = [np.array(contender.gains) for contender in self.contenders[:-1]]
         return float(np.max([np.abs(gains - ours[:, : gains.shape[1]]).max() for gains in others]))
@@ -79,46 +74,34 @@ def race(
     model_name: str | None,
     device: str,
     dtype: str,
+    method: str,
     sizes: dict[str, int],
     whole_passes: int | None,
     say: Callable[[str], None],
 ) -> Race:
-    device = _device(device)
-    dtype = fastest_dtype(device) if dtype == "auto" else dtype
-    if dtype not in TOLERANCE:
-        raise UsageError(f"--dtype must be auto, {', '.join(TOLERANCE)}.")
+    device = local_device(device)
+    dtype = choose_dtype(dtype, lambda: device)
     model_name = model_name or (workload.RANDOM_8B if device == "cuda" else workload.CPU_MODEL)
-    work = Workload(**{"paper_tokens": 12_000 if device == "cuda" else 6000} | sizes)
+    work = Workload(method, **{"paper_tokens": 12_000 if device == "cuda" else 6000} | sizes)
     model = workload.load(model_name, dtype, device)
-    context, reviews = work.tokens(model.config.vocab_size)
+    reviews = work.requests(model.config.vocab_size)
     contenders = [
         Contender("whole passes", WholePasses(model), whole_passes),
         Contender("reused cache", ReusedCache(model)),
         Contender("selfcond", choose_engine(model, say)),
     ]
+    warm_up = Context(reviews[0][0].context.ids[: None if device == "cuda" else 64])
     for contender in contenders:  # Kernels load and memory pools grow at first use.
-        warm_up = context if device == "cuda" else context[:64]
-        list(contender.engine.score(contender.engine.prefill(warm_up), reviews[0][:2]))
-        contender.read(context, model.device)
+        list(contender.engine.score([request._replace(context=warm_up) for request in reviews[0][:2]]))
+        list(contender.engine.score([]))  # which drops that context
     rates = []
-    for number, branches in enumerate(reviews, start=1):
+    for number, requests in enumerate(reviews, start=1):
         say(f"Review {number} of {len(reviews)}")
         rates.append(matrix_rate(model.device, model.dtype))
         for contender in contenders:
-            contender.score(branches, len(context), model.device)
-    arithmetic = Arithmetic.of(model.config, model.num_parameters())
-    useful = arithmetic.flops(0, len(context), 0) + sum(
-        arithmetic.flops(len(context), len(bridge) + len(target) - 1, len(target))
-        for branches in reviews
-        for bridge, target in branches
-    )
-    return Race(model_name, dtype, _hardware(device), work, contenders, useful, median(rates))
-
-
-def _device(device: str) -> str:
-    if device not in ("auto", "cuda", "cpu") or (device == "cuda" and not torch.cuda.is_available()):
-        raise UsageError("--device must be auto, cpu, or cuda on a machine with a GPU.")
-    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+            contender.score(requests, model.device)
+    useful = Arithmetic.of(model.config, model.num_parameters()).flops([(1, it) for some in reviews for it in some])
+    return Race(model_name, dtype, _hardware(device), work, len(reviews[0]), contenders, useful, median(rates))
 
 
 def _hardware(device: str) -> str:

@@ -1,13 +1,18 @@
 """What the benchmark scores, and with which model."""
 
-import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedModel
 
-from selfcond.method.pieces import Branch
+from selfcond.method import catalogue, pieces
+from selfcond.method.loop import rehearse
+from selfcond.method.pieces import Context, Tokens
+from selfcond.method.requests import Request
+from selfcond.method.score import Case
 from selfcond.proxy import loading
 
 RANDOM_8B = "random-llama-8b"
@@ -28,26 +33,34 @@ LLAMA_8B = {
 class Workload:
     """One paper and its reviews, as random tokens: what they say makes no difference to the time."""
 
+    method: str
     paper_tokens: int
     review_tokens: int = 600
     reviews: int = 4
-    draws: int = 10
 
-    def tokens(self, vocabulary: int) -> tuple[list[int], list[list[Branch]]]:
-        """The context, and for each review its baseline pass and then its draws at a ratio of 0.3."""
-        random = np.random.default_rng(0)
+    def requests(self, vocabulary: int) -> list[list[Request]]:
+        """For each review, all that the method asks about it."""
+        random, tokenizer = np.random.default_rng(0), _Numerals()
+        context = Context(tuple(random.integers(vocabulary, size=self.paper_tokens).tolist()), self.paper_tokens)
+        paperless = pieces.context(tokenizer, None, "", pieces.INSTRUCTION, 0)
+        reviews = random.integers(vocabulary, size=(self.reviews, self.review_tokens))
+        targets = (pieces.target(tokenizer, tokenizer.decode(ids), len(ids)) for ids in reviews)
+        score = catalogue.parse(self.method)
+        return [rehearse(score, Case(context, paperless, target, tokenizer, weights={})) for target in targets]
 
-        def ids(count: int) -> list[int]:
-            return list(random.integers(vocabulary, size=count).tolist())
 
-        def hint(target: list[int]) -> list[int]:
-            return [target[i] for i in sorted(random.permutation(len(target))[: math.ceil(0.3 * len(target))])]
+class _Numerals:
+    """A tokenizer for any vocabulary: a number is the token of that id, and any other word or mark is token 0."""
 
-        opening, closing = ids(5), ids(4)
-        return ids(self.paper_tokens), [
-            [Branch(closing, target), *(Branch(opening + hint(target) + closing, target) for _ in range(self.draws))]
-            for target in (ids(self.review_tokens) for _ in range(self.reviews))
-        ]
+    def ids(self, text: str, special: bool = False) -> list[int]:
+        return self.tokens(text).ids
+
+    def tokens(self, text: str) -> Tokens:
+        found = list(re.finditer(r"(\d+)|\w+|[^ ]", text))
+        return Tokens([int(match[1] or 0) for match in found], [match.span() for match in found])
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return " ".join(map(str, ids))
 
 
 def load(model: str, dtype: str, device: str) -> PreTrainedModel:

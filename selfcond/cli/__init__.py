@@ -1,9 +1,11 @@
 """The command line. Commands import their work when they run, so that each needs only its own libraries."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from selfcond import __version__
 from selfcond.cli import analysing, benchmarking, generating, importing, scoring
 from selfcond.cli.console import notes
 from selfcond.errors import JobError, UsageError
@@ -14,6 +16,20 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # They print local variables, which hold confidential text.
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"selfcond {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
 
 for command in (
     scoring.demo,

@@ -25,10 +25,12 @@ def bench(
 ) -> None:
     """Time selfcond beside the paper's procedure and a reused key-value cache."""
     from selfcond.bench.race import race
+    from selfcond.method import catalogue, names
     from selfcond.report import speed
 
-    sizes = {"paper_tokens": paper_tokens, "review_tokens": review_tokens, "reviews": reviews, "draws": draws}
-    result = race(model, device, dtype, {name: size for name, size in sizes.items() if size}, whole_passes, notes.print)
+    sizes = {"paper_tokens": paper_tokens, "review_tokens": review_tokens, "reviews": reviews}
+    given = {name: size for name, size in sizes.items() if size}
+    result = race(model, device, dtype, names.join(catalogue.DEFAULT, {"draws": draws}), given, whole_passes, notes.print)
     speed.show(result, results)
     if not result.agrees:
         raise JobError("The three ways to score do not agree, so their times mean nothing.")

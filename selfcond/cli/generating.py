@@ -13,7 +13,9 @@ from selfcond.proxy.checkpoint import DEFAULT_MODEL
 _SERVER = "An OpenAI-compatible server"
 
 
+@options.job_command
 def generate(
+    job: options.JobFlags,
     kind: Annotated[str, typer.Argument(metavar="KIND", help="polished, bullets, informed or delegated.")],
     inputs: options.Inputs,
     output: Annotated[str, Option("--output", "-o", metavar="OUT", help="A folder, which `score` takes as input.")],
@@ -31,8 +33,6 @@ def generate(
     seed: options.Seed = 0,
     max_new_tokens: Annotated[int, Option(min=1, help="A reply that needs more is recorded as cut off.")] = 2048,
     max_paper_tokens: Annotated[int | None, Option(min=0, help="Cut a paper here.", show_default="by window")] = None,
-    dtype: options.Dtype = "auto",
-    trust_remote_code: options.TrustRemoteCode = False,
     server: Annotated[
         str | None, Option(metavar="URL", help="Such as http://127.0.0.1:8000/v1.", rich_help_panel=_SERVER)
     ] = None,
@@ -43,21 +43,13 @@ def generate(
     timeout: Annotated[
         float, Option(min=0.1, metavar="SECONDS", help="For one request.", rich_help_panel=_SERVER)
     ] = 600,
-    device: options.Device = "auto",
-    address: options.Address = None,
-    gpus_per_model: options.GpusPerModel = 1,
-    patience: options.Patience = 60,
-    retry_failed: options.RetryFailed = False,
-    prune: options.Prune = False,
 ) -> None:
     """Make polished, partially informed or delegated reviews from human ones. The same command continues."""
     from selfcond.generation.kinds import variants
     from selfcond.generation.server import Server
-    from selfcond.pipeline.job import Options
-    from selfcond.pipeline.tasks.generate import Settings, run
-    from selfcond.report import runs
+    from selfcond.tasks.generate.settings import GenerateSettings
 
-    settings = Settings(
+    settings = GenerateSettings(
         variants(kind, temperature or (), intensity or (), bullets or (), random_order),
         model=model,
         prompt=prompt,
@@ -65,13 +57,8 @@ def generate(
         seed=seed,
         max_new_tokens=max_new_tokens,
         max_paper_tokens=max_paper_tokens,
-        dtype=dtype,
-        trust_remote_code=trust_remote_code,
         server=Server(server, concurrency, timeout) if server else None,
         allow_remote_server=allow_remote_server,
+        **job.loading,
     )
-    with watching() as progress:
-        record = run(
-            inputs, output, settings, Options(address, device, gpus_per_model, retry_failed, prune, patience, progress)
-        )
-    runs.show_outcome(record, output, results)
+    job.run(settings, inputs, output)

@@ -1,30 +1,66 @@
-"""Arguments that several commands share."""
+"""What the commands that run a job share: their flags, and the way they run."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import partial, update_wrapper
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Option
 
-_WHERE = "Where it runs"
-_AGAIN = "Continuing a run"
+from selfcond.cli.console import results
+from selfcond.cli.progress import watching
+
+if TYPE_CHECKING:
+    from selfcond.tasks.task import Settings
+
+_where = partial(Option, rich_help_panel="Where it runs")
+_again = partial(Option, rich_help_panel="Continuing a run")
 
 Inputs = Annotated[
     list[str],
     typer.Argument(metavar="INPUT...", help="Parquet files or folders of them, or spreadsheets: paths or URIs."),
 ]
-Output = Annotated[str, typer.Option("--output", "-o", metavar="RUN", help="The run folder: a path or URI.")]
-Seed = Annotated[int, typer.Option(help="Seeds every random draw.")]
-Dtype = Annotated[str, typer.Option(help="bfloat16, float16, float32, or auto for what the hardware does fast.")]
-TrustRemoteCode = Annotated[bool, typer.Option("--trust-remote-code", help="Run code that comes with the model.")]
-Device = Annotated[str, typer.Option(help="auto, cpu, or cuda, which waits for GPU workers.", rich_help_panel=_WHERE)]
-Address = Annotated[
-    str | None,
-    typer.Option(help="A running Ray: HOST:PORT or auto. Without it, a private one.", rich_help_panel=_WHERE),
-]
-GpusPerModel = Annotated[
-    int, typer.Option(min=1, help="Cards that one copy of the model spans.", rich_help_panel=_WHERE)
-]
-Patience = Annotated[
-    float, typer.Option(min=0, metavar="MINUTES", help="Stop when nothing happens for so long.", rich_help_panel=_WHERE)
-]
-RetryFailed = Annotated[bool, typer.Option("--retry-failed", help="Try failed rows again.", rich_help_panel=_AGAIN)]
-Prune = Annotated[bool, typer.Option("--prune", help="Drop rows that the input no longer has.", rich_help_panel=_AGAIN)]
+Output = Annotated[str, Option("--output", "-o", metavar="RUN", help="The run folder: a path or URI.")]
+Seed = Annotated[int, Option(help="Seeds every random draw.")]
+Dtype = Annotated[str, Option(help="bfloat16, float16, float32, or auto for what the hardware does fast.")]
+
+
+@dataclass(frozen=True)
+class JobFlags:
+    dtype: Dtype = "auto"
+    trust_remote_code: Annotated[bool, Option("--trust-remote-code", help="Run code that comes with the model.")] = False
+    device: Annotated[str, _where(help="auto, cpu, or cuda, which waits for GPU workers.")] = "auto"
+    address: Annotated[str | None, _where(help="A running Ray: HOST:PORT or auto. Without it, a private one.")] = None
+    gpus_per_model: Annotated[int, _where(min=1, help="Cards that one copy of the model spans.")] = 1
+    patience: Annotated[float, _where(min=0, metavar="MINUTES", help="Stop when nothing happens for so long.")] = 60
+    retry_failed: Annotated[bool, _again("--retry-failed", help="Try failed rows again.")] = False
+    prune: Annotated[bool, _again("--prune", help="Drop rows that the input no longer has.")] = False
+
+    @property
+    def loading(self) -> dict[str, Any]:
+        """The flags that go into a task's settings."""
+        return {"dtype": self.dtype, "trust_remote_code": self.trust_remote_code}
+
+    def run(self, settings: "Settings", inputs: list[str], output: str) -> None:
+        from selfcond.inputs.shards import find_shards
+        from selfcond.pipeline import job
+        from selfcond.report.runs import show_outcome
+
+        flags = {name: value for name, value in asdict(self).items() if name not in self.loading}
+        with watching() as progress:
+            record = job.run(settings, find_shards(inputs), output, job.Options(**flags, progress=progress))
+        show_outcome(record, output, results)
+
+
+def job_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of JobFlags in place of the command's first argument."""
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(JobFlags).parameters
+
+    def spliced(**given: Any) -> None:
+        command(JobFlags(**{name: given.pop(name) for name in shared}), **given)
+
+    vars(spliced)["__signature__"] = inspect.Signature([*own, *shared.values()])
+    return update_wrapper(spliced, command, assigned=("__name__", "__doc__"))

@@ -11,7 +11,9 @@ from selfcond.method.pieces import INSTRUCTION
 from selfcond.proxy.checkpoint import DEFAULT_MODEL
 
 
+@options.job_command
 def score(
+    job: options.JobFlags,
     inputs: options.Inputs,
     output: options.Output,
     model: Annotated[str, typer.Option(help="The proxy: a Hugging Face ID, ID@REVISION, or a folder.")] = DEFAULT_MODEL,
@@ -32,45 +34,25 @@ def score(
     weights_from: Annotated[
         str | None, typer.Option(metavar="RUN", help="Take the TF-IDF weights of this run.")
     ] = None,
-    dtype: options.Dtype = "auto",
-    trust_remote_code: options.TrustRemoteCode = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the input and estimate the cost.")] = False,
-    device: options.Device = "auto",
-    address: options.Address = None,
-    gpus_per_model: options.GpusPerModel = 1,
-    patience: options.Patience = 60,
-    retry_failed: options.RetryFailed = False,
-    prune: options.Prune = False,
 ) -> None:
     """Score reviews against their papers. The same command continues a run."""
-    from selfcond.pipeline.job import Options
-    from selfcond.pipeline.tasks import dry_run as estimating
-    from selfcond.pipeline.tasks.score import Settings, run
-    from selfcond.report import runs
+    from selfcond.report.runs import show_estimate
+    from selfcond.tasks.score.dry_run import estimate
+    from selfcond.tasks.score.settings import ScoreSettings
 
-    settings = Settings(
-        model,
-        hints or (),
-        seed,
-        instruction,
-        max_paper_tokens,
-        max_review_tokens,
-        dtype,
-        weights_from,
-        trust_remote_code,
+    settings = ScoreSettings(
+        model, hints or (), seed, instruction, max_paper_tokens, max_review_tokens, weights_from, **job.loading
     )
     if dry_run:
-        estimate = estimating.estimate(inputs, output, settings, Options(retry_failed=retry_failed, prune=prune))
-        runs.show_estimate(estimate, results)
-        return
-    with watching() as progress:
-        record = run(
-            inputs, output, settings, Options(address, device, gpus_per_model, retry_failed, prune, patience, progress)
-        )
-    runs.show_outcome(record, output, results)
+        show_estimate(estimate(settings, inputs, output, job.retry_failed, job.prune), results)
+    else:
+        job.run(settings, inputs, output)
 
 
+@options.job_command
 def detector(
+    job: options.JobFlags,
     name: Annotated[
         str, typer.Argument(metavar="NAME", help="binoculars, fast-detectgpt, tmr, modernbert or editlens.")
     ],
@@ -85,26 +67,11 @@ def detector(
     max_review_tokens: Annotated[
         int | None, typer.Option(min=2, help="Cut a review here.", show_default="the detector's")
     ] = None,
-    dtype: options.Dtype = "auto",
-    trust_remote_code: options.TrustRemoteCode = False,
-    device: options.Device = "auto",
-    address: options.Address = None,
-    gpus_per_model: options.GpusPerModel = 1,
-    patience: options.Patience = 60,
-    retry_failed: options.RetryFailed = False,
-    prune: options.Prune = False,
 ) -> None:
     """Run a detector of machine text, into the same kind of run. It reads no paper."""
-    from selfcond.pipeline.job import Options
-    from selfcond.pipeline.tasks.detect import Settings, run
-    from selfcond.report import runs
+    from selfcond.tasks.detect import DetectSettings
 
-    settings = Settings(name, model, reference_model, max_review_tokens, dtype, trust_remote_code)
-    with watching() as progress:
-        record = run(
-            inputs, output, settings, Options(address, device, gpus_per_model, retry_failed, prune, patience, progress)
-        )
-    runs.show_outcome(record, output, results)
+    job.run(DetectSettings(name, model, reference_model, max_review_tokens, **job.loading), inputs, output)
 
 
 def status(run: Annotated[str, typer.Argument(metavar="RUN", help="A run folder: a path or URI.")]) -> None:

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pymupdf
 
-from selfcond.pipeline.job import Options
-from selfcond.pipeline.tasks.score import Settings, run
+from selfcond.inputs.shards import find_shards
+from selfcond.pipeline import job
+from selfcond.tasks.score.settings import ScoreSettings
 from selfcond.report.explanation import write_gallery
 from selfcond.runs.run import Run
 from selfcond.storage import Location
@@ -27,7 +28,8 @@ INTRODUCTION = (
 
 def score(output: str, progress: Callable[[int, int], None]) -> Run:
     with tempfile.TemporaryDirectory() as folder:
-        run(_write_input(Path(folder)), output, Settings(MODEL), Options(device="cpu", progress=progress))
+        shards = find_shards([_write_input(Path(folder))])
+        job.run(ScoreSettings(MODEL), shards, output, job.Options(device="cpu", progress=progress))
     return Run(output)
 
 

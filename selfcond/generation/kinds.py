@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from selfcond.errors import UsageError
+from selfcond.method import names
 
 ASPECTS = (
     "Paper contribution",
@@ -51,12 +52,11 @@ class Variant:
 
     @property
     def name(self) -> str:
-        return f"{self.kind}:" + ",".join(f"{name}={value}" for name, value in self.columns.items())
+        return names.join(self.kind, self.columns)
 
     @classmethod
     def parse(cls, name: str) -> "Variant":
-        kind, _, rest = name.partition(":")
-        given = dict(pair.split("=") for pair in rest.split(","))
+        kind, given = names.split(name)
         count = int(given["n_bullets"]) if "n_bullets" in given else None
         return cls(kind, float(given["temperature"]), given.get("intensity"), count, given.get("bullet_order"))
 

@@ -9,7 +9,7 @@ import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
 from selfcond.errors import RowError
-from selfcond.generation.prompts import JOINER, Request
+from selfcond.generation.prompts import JOINER, Prompt
 from selfcond.generation.replies import CUT_OFF
 from selfcond.proxy.checkpoint import Checkpoint
 from selfcond.proxy.loading import load_model, load_tokenizer
@@ -32,7 +32,7 @@ class LocalModel:
         controls = [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
         self._controls = re.compile("|".join(map(re.escape, controls)) or "(?!)")
 
-    def __call__(self, requests: Sequence[Request]) -> list[str | RowError]:
+    def __call__(self, requests: Sequence[Prompt]) -> list[str | RowError]:
         prompts = [self._prompt(request) for request in requests]
         too_long = RowError("too_long", "The prompt and --max-new-tokens do not fit the model's window.")
         replies: list[str | RowError] = [too_long] * len(requests)
@@ -43,7 +43,7 @@ class LocalModel:
                 replies[position] = RowError(*CUT_OFF) if end is None else str(self._tokenizer.decode(row[:end]))
         return replies
 
-    def _prompt(self, request: Request) -> list[int]:
+    def _prompt(self, request: Prompt) -> list[int]:
         def text(messages: list[dict[str, str]]) -> str:
             template = self._tokenizer.apply_chat_template
             return str(template(messages, add_generation_prompt=True, tokenize=False, enable_thinking=False))
@@ -69,7 +69,7 @@ class LocalModel:
             fitting = fitting[size:]
 
     @torch.inference_mode()
-    def _generate(self, prompts: Sequence[list[int]], requests: Sequence[Request]) -> list[list[int]]:
+    def _generate(self, prompts: Sequence[list[int]], requests: Sequence[Prompt]) -> list[list[int]]:
         width, device = max(map(len, prompts)), self._model.device
         ids = torch.tensor([[self._pad] * (width - len(prompt)) + prompt for prompt in prompts], device=device)
         mask = torch.tensor([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts], device=device)
@@ -83,7 +83,7 @@ class _SeededSampling(LogitsProcessor):
     Each row has its own generator, so its reply does not depend on the others in its batch.
     """
 
-    def __init__(self, requests: Sequence[Request], device: torch.device) -> None:
+    def __init__(self, requests: Sequence[Prompt], device: torch.device) -> None:
         self._rows = [(request.temperature, torch.Generator(device).manual_seed(request.seed)) for request in requests]
 
     def __call__(self, input_ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:

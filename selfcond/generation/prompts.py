@@ -26,7 +26,7 @@ _JINJA = SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True
 
 
 @dataclass(frozen=True)
-class Request:
+class Prompt:
     messages: list[dict[str, str]] = field(repr=False)
     temperature: float
     seed: int

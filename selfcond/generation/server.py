@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from selfcond.errors import JobError, RowError, UsageError
-from selfcond.generation.prompts import Request
+from selfcond.generation.prompts import Prompt
 from selfcond.generation.replies import CUT_OFF, REFUSED
 from selfcond.method.pieces import Tokens
 
@@ -64,10 +64,10 @@ class ServedModel:
         self._limit_name = "max_tokens"
         self._pool = ThreadPoolExecutor(threads)
 
-    def __call__(self, requests: Sequence[Request]) -> list[str | RowError]:
+    def __call__(self, requests: Sequence[Prompt]) -> list[str | RowError]:
         return list(self._pool.map(self._reply, requests))
 
-    def _reply(self, request: Request) -> str | RowError:
+    def _reply(self, request: Prompt) -> str | RowError:
         """A server's own message may quote the request, so only its status is passed on."""
         import openai
 
@@ -87,7 +87,7 @@ class ServedModel:
             return RowError(*REFUSED)
         return RowError(*CUT_OFF) if choices[0].finish_reason == "length" else choices[0].message.content or ""
 
-    def _complete(self, request: Request) -> Any:
+    def _complete(self, request: Prompt) -> Any:
         import openai
 
         options: dict[str, Any] = {"messages": request.messages, (limit_name := self._limit_name): self._new}

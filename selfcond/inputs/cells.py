@@ -35,7 +35,7 @@ def as_text(value: Any) -> str | None:
     return None if value is None else str(value).strip() or None
 
 
-def paper(cell: str | bytes | None, table: Location) -> str | bytes | Location:
+def paper(cell: str | bytes | None, folder: Location) -> str | bytes | Location:
     """The paper's text, a PDF's bytes, or the file that holds either."""
     if not cell or cell.isspace():
         raise RowError("no_paper", "The paper cell is empty.")
@@ -46,7 +46,7 @@ def paper(cell: str | bytes | None, table: Location) -> str | bytes | Location:
         return cell
     if name.lower().endswith(PAPER_SUFFIXES) or re.match(r"(s3|gs|gcs)://", name):
         try:
-            file = Location.parse(name.replace("\\", "/"), base=table.parent)
+            file = Location.parse(name.replace("\\", "/"), base=folder)
         except UsageError as error:
             raise RowError("paper_unsupported", str(error)) from None
         if file.suffix in PAPER_SUFFIXES:

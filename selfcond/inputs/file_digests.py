@@ -23,9 +23,9 @@ class _Seen(NamedTuple):
 class FileDigests:
     """A file is read again only when its size or time has changed, so checking a finished run is quick."""
 
-    def __init__(self, memory: Location) -> None:
+    def __init__(self, memory: Location | None = None) -> None:
         self._memory = memory
-        rows = read_table(memory).to_pylist() if memory.exists() else []
+        rows = read_table(memory).to_pylist() if memory and memory.exists() else []
         self._stored = {row["file"]: _Seen(row["stamp"], row["digest"]) for row in rows}
         self._seen: dict[str, _Seen] = {}
 
@@ -34,7 +34,7 @@ class FileDigests:
             return dict(zip(files, pool.map(self._digest, files), strict=True))
 
     def save(self) -> None:
-        if self._seen != self._stored:
+        if self._memory and self._seen != self._stored:
             rows = [{"file": file, **seen._asdict()} for file, seen in self._seen.items()]
             write_table(self._memory, pa.Table.from_pylist(rows, _SCHEMA))
 

@@ -1,8 +1,8 @@
 """Finding the input's files, and streaming their rows under the standard column names."""
 
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TypeAlias
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -11,8 +11,11 @@ from pyarrow.fs import FileType
 
 from selfcond.errors import UsageError
 from selfcond.inputs import sheets
+from selfcond.inputs.frames import Frame
 from selfcond.inputs.schema import INPUT
-from selfcond.storage import Location
+from selfcond.storage import Location, PathLike
+
+Shard: TypeAlias = Location | Frame
 
 RECORD = "run.json"  # the file that marks a folder as a run
 GENERATED = "reviews"  # the folder in which `generate` leaves its output
@@ -21,7 +24,7 @@ _BATCH_ROWS = 32  # Each row may hold a whole PDF.
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def find_shards(inputs: Iterable[str | os.PathLike[str]]) -> list[Location]:
+def find_shards(inputs: Iterable[PathLike]) -> list[Location]:
     shards: list[Location] = []
     for place in map(Location.parse, inputs):
         try:
@@ -37,11 +40,11 @@ def find_shards(inputs: Iterable[str | os.PathLike[str]]) -> list[Location]:
     return list(dict.fromkeys(shards))
 
 
-def read_shard(shard: Location, columns: Collection[str] | None = None) -> Iterator[pa.RecordBatch]:
+def read_shard(shard: Shard, columns: Collection[str] | None = None) -> Iterator[pa.RecordBatch]:
     """The shard's rows, a few at a time. The first batch is empty, so that even an empty shard shows its columns."""
     try:
-        if shard.suffix in sheets.SUFFIXES:
-            table = sheets.read_sheet(shard)
+        if isinstance(shard, Frame) or shard.suffix in sheets.SUFFIXES:
+            table = shard.table if isinstance(shard, Frame) else sheets.read_sheet(shard)
             names = _names(shard, table.schema.names, columns)
             batches = table.select(list(names)).to_batches(_BATCH_ROWS)
             yield from _renamed(batches, table.schema, names, {})
@@ -77,7 +80,7 @@ def _standard(name: str) -> str:
     return spelled if spelled in INPUT.names else name
 
 
-def _names(shard: Location, stored: Sequence[str], wanted: Collection[str] | None) -> dict[str, str]:
+def _names(shard: Shard, stored: Sequence[str], wanted: Collection[str] | None) -> dict[str, str]:
     """Each stored name that is wanted, and the name that it takes."""
     standard = [_standard(name) for name in stored]
     if twice := {name for name in standard if standard.count(name) > 1}:
@@ -101,5 +104,5 @@ def _renamed(
         fixed = {name: pa.repeat(pa.scalar(value, pa.string()), len(batch)) for name, value in partition.items()}
         return pa.record_batch(fixed | {new: batch[old] for old, new in names.items()})
 
-    yield rename(pa.RecordBatch.from_pylist([], schema))
+    yield rename(pa.record_batch([pa.nulls(0, field.type) for field in schema], schema.names))
     yield from map(rename, batches)

@@ -12,7 +12,7 @@ from selfcond.inputs import cells, columns
 from selfcond.inputs.cells import digest
 from selfcond.inputs.file_digests import FileDigests
 from selfcond.inputs.regimes import read_regime
-from selfcond.inputs.shards import read_shard
+from selfcond.inputs.shards import Shard, read_shard
 from selfcond.storage import Location
 
 MAX_REVIEW_CHARACTERS = 1_000_000
@@ -23,7 +23,7 @@ MAX_REVIEWS_PER_PAPER = 10_000
 
 @dataclass(slots=True)
 class Row:
-    shard: Location
+    shard: Shard
     index: int  # in the shard
     paper_cell: str  # a digest, as are `paper` and `review`
     paper: str  # of the content, wherever that lies
@@ -45,10 +45,18 @@ class Survey:
     rows: list[Row]
     carried: pa.Table  # review_id, paper_id and regime, then all else but the paper and the review
     repeats: int
+    needs_paper: bool
+
+    def context(self, row: Row) -> tuple[str | None, ...]:
+        """What a row shares with others that can be worked together."""
+        return (row.paper, row.title) if self.needs_paper else ()
+
+    def fault(self, row: Row) -> RowError | None:
+        return row.review_fault or (row.paper_fault if self.needs_paper else None)
 
     def cells(self, *names: str) -> Iterator[tuple[Row, dict]]:
         """Read these columns again, for the rows that were kept."""
-        by_shard: dict[Location, list[Row]] = defaultdict(list)
+        by_shard: dict[Shard, list[Row]] = defaultdict(list)
         for row in self.rows:
             by_shard[row.shard].append(row)
         for shard, rows in by_shard.items():
@@ -58,7 +66,7 @@ class Survey:
                     yield wanted[index], found
 
 
-def survey(shards: Sequence[Location], files: FileDigests, required: Collection[str], needs_paper: bool) -> Survey:
+def survey(shards: Sequence[Shard], files: FileDigests, required: Collection[str], needs_paper: bool) -> Survey:
     scans = [_scan(shard, required) for shard in shards]
     rows = [row for found, _ in scans for row in found]
     if not rows:
@@ -77,17 +85,17 @@ def survey(shards: Sequence[Location], files: FileDigests, required: Collection[
     carried = pa.table({name: pa.array(found, pa.string()) for name, found in leading.items()} | rest)
     carried = columns.with_column(carried, "review_id", pa.array(_review_ids(rows, carried), pa.string()))
     kept = _without_repeats(rows, carried)
-    result = Survey([rows[position] for position in kept], carried.take(kept), len(rows) - len(kept))
+    result = Survey([rows[position] for position in kept], carried.take(kept), len(rows) - len(kept), needs_paper)
     _limit_reviews(result)
     return result
 
 
-def shard_cells(shard: Location, names: Collection[str]) -> Iterator[dict]:
+def shard_cells(shard: Shard, names: Collection[str]) -> Iterator[dict]:
     for batch in read_shard(shard, names):
         yield from _text_cells(shard, batch, names)
 
 
-def _text_cells(shard: Location, batch: pa.RecordBatch, names: Collection[str]) -> list[dict]:
+def _text_cells(shard: Shard, batch: pa.RecordBatch, names: Collection[str]) -> list[dict]:
     """Some writers store text as bare bytes, and a column of nulls as numbers."""
     found = batch.select([name for name in names if name in batch.schema.names]).to_pylist()
     for row in found:
@@ -101,7 +109,7 @@ def _text_cells(shard: Location, batch: pa.RecordBatch, names: Collection[str]) 
     return found
 
 
-def _scan(shard: Location, required: Collection[str]) -> tuple[list[Row], pa.Table]:
+def _scan(shard: Shard, required: Collection[str]) -> tuple[list[Row], pa.Table]:
     def scan() -> tuple[list[Row], pa.Table]:
         rows: list[Row] = []
         carried = []
@@ -129,9 +137,9 @@ def _scan(shard: Location, required: Collection[str]) -> tuple[list[Row], pa.Tab
         raise UsageError(f"{shard} cannot be read: {error}") from None
 
 
-def _describe_paper(shard: Location, cell: str | bytes | None) -> tuple[str, Location | None, RowError | None]:
+def _describe_paper(shard: Shard, cell: str | bytes | None) -> tuple[str, Location | None, RowError | None]:
     try:
-        paper = cells.paper(cell, shard)
+        paper = cells.paper(cell, shard.parent)
     except RowError as error:
         return digest(cell), None, error.with_traceback(None)
     if isinstance(paper, str) and len(paper) > MAX_PAPER_CHARACTERS:

@@ -1,1 +1,1 @@
-"""The method itself: hints, the three pieces of a pass, and the estimator."""
+"""The method itself: scores, the passes that they ask for, and the loop that has an engine answer them."""

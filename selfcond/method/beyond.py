@@ -6,12 +6,44 @@ gain from the paper itself, which shows only in the opening: later on, the revie
 
 import re
 import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selfcond.method.estimator import LogProbs
-from selfcond.method.pieces import Target
+from selfcond.method.pieces import Ids, Target
+from selfcond.method.requests import LogProbs, Request
+from selfcond.method.score import Answer, Captions, Case, Measurement
+
+
+@dataclass(frozen=True)
+class Beyond:
+    name: str
+    cap: int
+    opening: int
+
+    captions: ClassVar = Captions(
+        key="Blue marks words that the model did not expect, though it had read the paper. Orange marks words of the "
+        "opening that the paper gave away. Stop words and punctuation do not count.",
+        formula="The model reads the paper and the instruction, and then the review. It then reads the review's "
+        "opening again, without the paper. The score is the mean surprisal of the review's content tokens, less the "
+        "mean rise in log-probability that the paper brings to those of the opening. No token counts for more than "
+        "the method's cap in either mean.",
+        curves={"With paper": "base_logprobs", "Without paper": "paperless_logprobs"},
+    )
+
+    def requests(self, case: Case, answers: Sequence[Answer]) -> list[Request]:
+        if answers:
+            return []
+        baseline = case.request()
+        return [baseline, Request(case.paperless, baseline.bridge, opening_ids(case.target, self.opening))]
+
+    def reduce(self, case: Case, answers: Sequence[Answer]) -> Measurement:
+        baseline, paperless = (answer.logprobs for answer in answers)
+        parts = token_scores(case.target, baseline, paperless, self.cap)
+        return Measurement(float(parts.mean()), baseline, token_scores=parts, paperless_logprobs=paperless)
 
 
 def content_tokens(target: Target) -> NDArray[np.intp]:
@@ -29,7 +61,7 @@ def content_tokens(target: Target) -> NDArray[np.intp]:
     return found if len(found) else np.arange(len(target.ids))
 
 
-def opening_ids(target: Target, opening: int) -> list[int]:
+def opening_ids(target: Target, opening: int) -> Ids:
     """The review as far as its first `opening` content tokens reach."""
     return target.ids[: content_tokens(target)[:opening][-1] + 1]
 

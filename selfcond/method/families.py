@@ -10,28 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selfcond.method import salience
-from selfcond.method.estimator import LogProbs
-from selfcond.method.pieces import Target, Tokenizer
-
-
-@dataclass(frozen=True)
-class Material:
-    """What hints are made from. Most families need only the review's words."""
-
-    target: Target
-    tokenizer: Tokenizer
-    weights: salience.Weights | None = None
-    baseline: LogProbs | None = None
-
-    @property
-    def words(self) -> list[str]:
-        return self.target.review.split()
+from selfcond.method.requests import LogProbs
+from selfcond.method.score import Case
 
 
 @dataclass(frozen=True)
 class Draw:
     seed: bytes  # from --seed, the hint setting and the review's text
     number: int
+    baseline: LogProbs | None = None  # for a family that waits for it
 
     def shuffled(self, count: int, shared: bool = False) -> NDArray[np.intp]:
         """A uniform permutation: this draw's own, or one `shared` by all the review's draws.
@@ -42,58 +29,58 @@ class Draw:
         return np.argsort(np.frombuffer(stream, "<u8"), kind="stable")
 
 
-def words(review: Material, draw: Draw, ratio: Fraction) -> str:
-    count = len(review.words)
-    return _in_order(review.words, draw.shuffled(count)[: math.ceil(ratio * count)])
+def words(case: Case, draw: Draw, ratio: Fraction) -> str:
+    count = len(case.words)
+    return _in_order(case.words, draw.shuffled(count)[: math.ceil(ratio * count)])
 
 
-def cover(review: Material, draw: Draw, ratio: Fraction) -> str:
+def cover(case: Case, draw: Draw, ratio: Fraction) -> str:
     """Like `words`, but dealt in turn from one shuffled deck, so that the draws reveal all words equally often."""
-    count = len(review.words)
+    count = len(case.words)
     hand = math.ceil(ratio * count)
-    return _in_order(review.words, np.roll(draw.shuffled(count, shared=True), -draw.number * hand)[:hand])
+    return _in_order(case.words, np.roll(draw.shuffled(count, shared=True), -draw.number * hand)[:hand])
 
 
-def ngrams(review: Material, draw: Draw, ratio: Fraction, span: int) -> str:
-    text = review.words
+def ngrams(case: Case, draw: Draw, ratio: Fraction, span: int) -> str:
+    text = case.words
     chunks = [" ".join(text[start : start + span]) for start in range(0, len(text), span)]
     return _in_order(chunks, draw.shuffled(len(chunks))[: math.ceil(ratio * len(text) / span)])
 
 
-def prefix(review: Material, _: Draw, ratio: Fraction) -> str:
-    return " ".join(review.words[: math.ceil(ratio * len(review.words))])
+def prefix(case: Case, _: Draw, ratio: Fraction) -> str:
+    return " ".join(case.words[: math.ceil(ratio * len(case.words))])
 
 
-def suffix(review: Material, _: Draw, ratio: Fraction) -> str:
-    return " ".join(review.words[-math.ceil(ratio * len(review.words)) :])
+def suffix(case: Case, _: Draw, ratio: Fraction) -> str:
+    return " ".join(case.words[-math.ceil(ratio * len(case.words)) :])
 
 
-def surprisal(review: Material, _: Draw, ratio: Fraction, span: int) -> str:
-    assert review.baseline is not None
-    ids = review.target.ids
+def surprisal(case: Case, draw: Draw, ratio: Fraction, span: int) -> str:
+    assert draw.baseline is not None
+    ids = case.target.ids
     span = min(span, len(ids))
     wanted = math.ceil(ratio * len(ids) / span)
-    surprisals = -np.convolve(review.baseline, np.ones(span), "valid")
+    surprisals = -np.convolve(draw.baseline, np.ones(span), "valid")
     taken = np.zeros(len(ids), bool)
     starts: list[int] = []
     for start in _best_first(surprisals):
         if len(starts) < wanted and not taken[start : start + span].any():
             taken[start : start + span] = True
             starts.append(start)
-    return " ... ".join(review.tokenizer.decode(ids[start : start + span]) for start in sorted(starts))
+    return " ... ".join(case.tokenizer.decode(ids[start : start + span]) for start in sorted(starts))
 
 
-def keywords(review: Material, _: Draw, ratio: Fraction) -> str:
-    assert review.weights is not None
-    values = salience.word_values(review.target.review, review.weights)
-    return _in_order(review.words, _best_first(values)[: math.ceil(ratio * len(values))])
+def keywords(case: Case, _: Draw, ratio: Fraction) -> str:
+    assert case.weights is not None
+    values = salience.word_values(case.target.review, case.weights)
+    return _in_order(case.words, _best_first(values)[: math.ceil(ratio * len(values))])
 
 
-def sentences(review: Material, _: Draw, count: int) -> str:
-    assert review.weights is not None
-    text = review.words
-    values = salience.word_values(review.target.review, review.weights)
-    spans = salience.sentence_spans(review.target.review)
+def sentences(case: Case, _: Draw, count: int) -> str:
+    assert case.weights is not None
+    text = case.words
+    values = salience.word_values(case.target.review, case.weights)
+    spans = salience.sentence_spans(case.target.review)
     best = _best_first([math.fsum(values[span]) / len(values[span]) for span in spans])
     return _in_order([" ".join(text[span]) for span in spans], best[:count])
 

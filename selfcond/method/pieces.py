@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from selfcond.errors import UsageError
 
@@ -16,6 +16,8 @@ INSTRUCTION = (
 
 # Text this many tokens past a cut cannot change how the text before the cut is tokenised.
 _MARGIN = 64
+
+Ids: TypeAlias = tuple[int, ...]
 
 
 class Tokens(NamedTuple):
@@ -32,13 +34,6 @@ class Tokenizer(Protocol):
     def tokens(self, text: str) -> Tokens: ...
 
     def decode(self, ids: Sequence[int]) -> str: ...
-
-
-class Branch(NamedTuple):
-    """What follows the context in one pass. Only the target is scored."""
-
-    bridge: Sequence[int]
-    target: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -62,15 +57,15 @@ class Limits:
 
 @dataclass(frozen=True)
 class Context:
-    ids: list[int]
-    paper_tokens: int
-    truncated: bool
+    ids: Ids = field(hash=False, repr=False)  # Hashing a paper for each of its requests would be slow.
+    paper_tokens: int = 0
+    truncated: bool = False
 
 
 @dataclass(frozen=True)
 class Target:
     review: str  # after any cut
-    ids: list[int]
+    ids: Ids
     ends: list[int]  # where in `review` each token ends
     truncated: bool
 
@@ -80,7 +75,7 @@ def context(tokenizer: Tokenizer, title: str | None, paper: str, instruction: st
     kept, tokens = cut_paper(tokenizer, paper, limit)
     heading = f"Title: {title}\n\n" if title else ""
     ids = tokenizer.ids(f"{heading}{kept}\n\n{instruction}", special=True)
-    return Context(ids, tokens, truncated=len(kept) < len(paper))
+    return Context(tuple(ids), tokens, truncated=len(kept) < len(paper))
 
 
 def cut_paper(tokenizer: Tokenizer, paper: str, limit: int) -> tuple[str, int]:
@@ -92,8 +87,8 @@ def cut_paper(tokenizer: Tokenizer, paper: str, limit: int) -> tuple[str, int]:
     return paper[:end], limit
 
 
-def bridge(tokenizer: Tokenizer, hint: str | None = None) -> list[int]:
-    return tokenizer.ids("\n\nReview:" if hint is None else f"\n\nReview hints: {hint}\n\nReview:")
+def bridge(tokenizer: Tokenizer, hint: str | None = None) -> Ids:
+    return tuple(tokenizer.ids("\n\nReview:" if hint is None else f"\n\nReview hints: {hint}\n\nReview:"))
 
 
 def target(tokenizer: Tokenizer, review: str, limit: int) -> Target:
@@ -104,7 +99,7 @@ def target(tokenizer: Tokenizer, review: str, limit: int) -> Target:
         word_ends = [match.end() for match in re.finditer(r"\S(?=\s)", kept[: fits + 1])]
         kept = kept[: word_ends[-1] if word_ends else fits]  # Some scripts have no spaces to cut at.
     ends = accumulate((max(end - 1, 0) for _, end in tokens.spans), max)
-    return Target(kept, tokens.ids, list(ends), truncated=kept != review)
+    return Target(kept, tuple(tokens.ids), list(ends), truncated=kept != review)
 
 
 def fills(tokenizer: Tokenizer, paper: str, limit: int) -> bool:

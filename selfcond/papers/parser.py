@@ -51,6 +51,9 @@ class Parser:
     def close(self) -> None:
         self._process.stop()
 
+    def read(self, paper: str | bytes, enough: Callable[[str], bool]) -> Paper:
+        return self.parse(paper, enough) if isinstance(paper, bytes) else Paper(paper)
+
     def parse(self, pdf: bytes, enough: Callable[[str], bool] | None = None) -> Paper:
         """Read pages until `enough(text so far)`. The result is the same whatever the cache holds."""
         _check_size(pdf)

@@ -1,1 +1,1 @@
-"""The Ray Data job."""
+"""Running a task on Ray. No other package imports Ray."""

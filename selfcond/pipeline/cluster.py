@@ -126,12 +126,3 @@ class Cluster:
 @ray.remote(num_cpus=0)
 def _first_unseen(paths: list[str]) -> str | None:
     return next((path for path in paths if not os.access(path, os.R_OK)), None)
-
-
-def refuse_scratch(folder: Location) -> None:
-    """`ray job submit --working-dir` runs in a copy, which Ray deletes."""
-    if _IN_A_JOB in os.environ and "/runtime_resources/working_dir_files/" in folder.path:
-        raise UsageError(
-            f"{folder} lies in Ray's copy of the working directory, which it deletes. "
-            "Give -o an absolute path or a URI."
-        )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from selfcond.errors import JobError, UsageError
 from selfcond.pipeline.cluster import Cluster
 from selfcond.pipeline.private_ray import usable_cpus
-from selfcond.proxy.checkpoint import SMALL_MODEL, Checkpoint
+from selfcond.tasks.models import Models
 
 DEVICES = ("auto", "cuda", "cpu")
 _CPU_PARAMETERS = 2e9  # On a cluster, a larger model goes to a CPU only when the user says so.
@@ -17,18 +17,17 @@ _SIMULATED_PARAMETERS = 2e8
 class Placement:
     device: str  # cuda, cpu, or server for a model that runs elsewhere
     gpus: int = 0  # for each actor
-    actors: int | None = None  # without GPUs; by default one on each node
-    on_driver_node: bool = False  # where a server on loopback is, and its key
+    clients: int = 0  # of a server. They run on the driver's node, where a server on loopback is, and its key.
 
 
-def choose_device(cluster: Cluster, device: str, checkpoints: Sequence[Checkpoint]) -> str:
+def choose_device(cluster: Cluster, device: str, parameters: int) -> str:
     if device not in DEVICES:
         raise UsageError(f"--device must be one of {', '.join(DEVICES)}.")
     if device != "auto":
         return device
     if any(node.gpus for node in cluster.nodes()):
         return "cuda"
-    if not cluster.is_private and sum(checkpoint.parameters for checkpoint in checkpoints) > _CPU_PARAMETERS:
+    if not cluster.is_private and parameters > _CPU_PARAMETERS:
         raise UsageError(
             "The cluster has no GPU at the moment. Pass --device cuda to ask for GPU workers and wait, "
             "or --device cpu to run this large model on CPUs."
@@ -36,13 +35,13 @@ def choose_device(cluster: Cluster, device: str, checkpoints: Sequence[Checkpoin
     return "cpu"
 
 
-def place(
-    cluster: Cluster, device: str, checkpoints: Sequence[Checkpoint], dtype: str, gpus_per_model: int
-) -> Placement:
+def place(cluster: Cluster, device: str, models: Models, gpus_per_model: int) -> Placement:
     """Refuse at once what can never run. Only its actor knows a GPU's memory, and checks before it downloads."""
+    if models.clients:
+        return Placement("server", clients=models.clients)
     if gpus_per_model < 1:
         raise UsageError("--gpus-per-model must be at least 1.")
-    device = choose_device(cluster, device, checkpoints)
+    device = choose_device(cluster, device, models.parameters)
     nodes = cluster.nodes()
     if device == "cuda":
         if cluster.is_private and nodes[0].gpus < gpus_per_model:
@@ -51,15 +50,7 @@ def place(
                 "Pass --device cpu, or --address."
             )
         return Placement(device, gpus_per_model)
-    needed, memory = (
-        sum(checkpoint.weight_bytes(dtype) for checkpoint in checkpoints),
-        max(node.memory for node in nodes),
-    )
-    if needed > 0.8 * memory:
-        raise UsageError(
-            f"{checkpoints[0].name} needs {needed / 1e9:.0f} GB in {dtype}, and there is no GPU and "
-            f"{memory / 1e9:.0f} GB of memory. Pass a smaller --model, such as {SMALL_MODEL}."
-        )
+    models.require_memory(max(node.memory for node in nodes))
     return Placement(device)
 
 

@@ -17,13 +17,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from selfcond.errors import JobError
 from selfcond.pipeline import dataflow
 from selfcond.pipeline.cluster import Cluster
-from selfcond.pipeline.ledger import Ledger, News
 from selfcond.pipeline.placement import Placement
-from selfcond.pipeline.plan import Pick
-from selfcond.pipeline.reading import unpacked
-from selfcond.pipeline.task import Task
+from selfcond.pipeline.stages import unpacked
+from selfcond.pipeline.supervisor import News, Reporter, Supervisor
 from selfcond.runs.statuses import MALFUNCTIONS
 from selfcond.storage import Location
+from selfcond.tasks.plan import Picks
+from selfcond.tasks.task import Task
 
 BAD_UNITS = 5  # in a row, after which the fault is not the rows'
 _STOP_SECONDS = 10
@@ -31,18 +31,19 @@ log = logging.getLogger("selfcond")
 
 
 def stream(
-    cluster: Cluster, task: Task, picks: Mapping[Location, Sequence[Pick]], placement: Placement, patience: float
+    cluster: Cluster, task: Task, picks: Picks, placement: Placement, patience: float
 ) -> Generator[pa.Table | None]:
     """Each unit's results, and None about once a second when there are none. `patience` is in minutes."""
     cluster.connect()
     files = {*picks, *(pick.row.file for chosen in picks.values() for pick in chosen if pick.brings_paper)}
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    ledger: Any = ray.remote(Ledger).options(num_cpus=0, scheduling_strategy=here).remote()
-    watch = _Watch(cluster, ledger, {file for file in files if file}, placement, patience)
+    supervisor: Any = ray.remote(Supervisor).options(num_cpus=0, scheduling_strategy=here).remote()
+    watch = _Watch(cluster, supervisor, {file for file in files if isinstance(file, Location)}, placement, patience)
     try:
         with (
             _logged(cluster),
-            closing(_arrivals(dataflow.build(task, picks, placement, cluster.nodes(), ledger))) as arrivals,
+            dataflow.own_context(),
+            closing(_arrivals(dataflow.build(task, picks, placement, cluster.nodes(), Reporter(supervisor)))) as arrivals,
         ):
             for arrival in arrivals:
                 if isinstance(arrival, Exception):
@@ -53,19 +54,14 @@ def stream(
                 watch.note(arrival)
         watch.look()
     finally:
-        ray.kill(ledger)
+        ray.kill(supervisor)
 
 
 class _Watch:
     def __init__(
-        self,
-        cluster: Cluster,
-        ledger: Any,
-        files: set[Location],
-        placement: Placement,
-        patience: float,
+        self, cluster: Cluster, supervisor: Any, files: set[Location], placement: Placement, patience: float
     ) -> None:
-        self._cluster, self._ledger, self._files = cluster, ledger, files
+        self._cluster, self._supervisor, self._files = cluster, supervisor, files
         self._placement, self._patience = placement, patience
         self._nodes_asked: set[str] = set()
         self._warned = self._bad_units = 0
@@ -88,7 +84,7 @@ class _Watch:
 
     def look(self) -> None:
         self._looked = time.monotonic()
-        news = cast(News, ray.get(self._ledger.news.remote()))
+        news = cast(News, ray.get(self._supervisor.news.remote()))
         for warning in news.warnings[self._warned :]:
             log.warning(warning)
         self._warned = len(news.warnings)

@@ -1,7 +1,11 @@
 """How many floating-point operations a pass needs."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from selfcond.method.pieces import Context
+from selfcond.method.requests import Request
 
 H100_FLOPS = 800e12  # a large bfloat16 matrix product
 TARGET_SHARE = 0.6  # of that rate, which estimates assume the engine reaches
@@ -23,6 +27,17 @@ class Arithmetic:
         width = heads * (getattr(config, "head_dim", None) or config.hidden_size // max(heads, 1))
         return cls(2 * (parameters - embeddings), 4 * width * config.num_hidden_layers, 2 * head)
 
-    def flops(self, before: int, tokens: int, scored: int) -> float:
-        """For reading `tokens` that follow `before` stored ones, and scoring some of them."""
-        return tokens * (self.token + self.pair * (before + tokens / 2)) + scored * self.scored
+    def flops(self, requests: Sequence[tuple[float, Request]], more_paper: int = 0) -> float:
+        """For these requests, each so many times. A context is read once, with `more_paper` tokens if it has any."""
+
+        def length(context: Context) -> int:
+            return len(context.ids) + (more_paper if context.paper_tokens else 0)
+
+        contexts = sum(self._reading(0, length(context)) for context in {it.context for _, it in requests})
+        return contexts + sum(
+            times * (self._reading(length(it.context), it.branch_tokens) + len(it.target) * self.scored)
+            for times, it in requests
+        )
+
+    def _reading(self, before: int, tokens: int) -> float:
+        return tokens * (self.token + self.pair * (before + tokens / 2))

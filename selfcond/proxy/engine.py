@@ -1,27 +1,17 @@
-"""The engine's contract, and the choice of the fastest one that is right for a model."""
+"""The choice of the fastest engine that is right for a model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable
 
 import numpy as np
 import torch
 from transformers import PreTrainedModel
 
-from selfcond.method.estimator import LogProbs, gain
-from selfcond.method.pieces import Branch
+from selfcond.method.estimator import gain
+from selfcond.method.pieces import Context
+from selfcond.method.requests import Engine, Request
 from selfcond.proxy.attention import obstacle
 from selfcond.proxy.literal import LiteralEngine
 from selfcond.proxy.shared import SharedPrefixEngine
-
-
-class Engine(Protocol):
-    """Token ids in, log-probabilities out."""
-
-    def prefill(self, context: Sequence[int]) -> Any:
-        """Read a context. The result serves any number of calls to `score`."""
-
-    def score(self, prefix: Any, branches: Iterable[Branch]) -> Iterator[LogProbs]:
-        """For each branch, the log-probability of each target token after the context and the bridge."""
 
 
 def choose_engine(model: PreTrainedModel, warn: Callable[[str], None]) -> Engine:
@@ -37,12 +27,12 @@ def choose_engine(model: PreTrainedModel, warn: Callable[[str], None]) -> Engine
 
 def _disagreement(fast: SharedPrefixEngine, literal: LiteralEngine) -> str | None:
     """Try both on a small input, on this very device. Branches repeat one target, so a leak between them shows."""
-    random = np.random.default_rng(0)
-    context, hint, target = (random.integers(literal.model.config.vocab_size, size=n).tolist() for n in (40, 9, 48))
-    branches = [Branch(hint[:2], target), Branch(hint + target[::3], target), Branch(hint[:5], target)]
-    expected = list(literal.score(context, branches))
+    random, vocabulary = np.random.default_rng(0), literal.model.config.vocab_size
+    context, hint, target = (tuple(random.integers(vocabulary, size=n).tolist()) for n in (40, 9, 48))
+    requests = [Request(Context(context), bridge, target) for bridge in (hint[:2], hint + target[::3], hint[:5])]
+    expected = list(literal.score(requests))
     try:
-        found = list(fast.score(fast.prefill(context), branches))
+        found = list(fast.score(requests))
     except (RuntimeError, TypeError) as error:
         return f"it failed here ({str(error).splitlines()[0]})"
     gains = np.max([abs(gain(found[0], a) - gain(expected[0], b)) for a, b in zip(found, expected, strict=True)])

@@ -1,4 +1,4 @@
-"""The reference: one whole pass for each branch, through the model's own code."""
+"""The reference: one whole pass for each request, through the model's own code."""
 
 import inspect
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import torch
 from transformers import PreTrainedModel
 
-from selfcond.method.estimator import LogProbs
-from selfcond.method.pieces import Branch
+from selfcond.method.requests import LogProbs, Request
 
 
 class LiteralEngine:
@@ -17,12 +16,9 @@ class LiteralEngine:
         self.model = model
         self._can_skip_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
 
-    def prefill(self, context: Sequence[int]) -> Sequence[int]:
-        return context
-
-    def score(self, prefix: Sequence[int], branches: Iterable[Branch]) -> Iterator[LogProbs]:
-        for branch in branches:
-            yield self._whole_pass([*prefix, *branch.bridge, *branch.target], scored=len(branch.target))
+    def score(self, requests: Sequence[Request]) -> Iterator[LogProbs]:
+        for context, bridge, target, _ in requests:
+            yield self._whole_pass([*context.ids, *bridge, *target], scored=len(target))
 
     @torch.inference_mode()
     def _whole_pass(self, tokens: list[int], scored: int) -> LogProbs:

@@ -1,5 +1,7 @@
 """Finding a model, and putting it on a device."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,13 @@ from transformers.utils import cached_file
 from selfcond.errors import JobError, UsageError
 from selfcond.proxy.checkpoint import SMALL_MODEL, Checkpoint, fingerprint
 
+DTYPES = ("bfloat16", "float16", "float32")
 
-def find(model: str | Path, trust_remote_code: bool = False, kind: Any = AutoModelForCausalLM) -> Checkpoint:
+
+def find(model: str | os.PathLike[str], trust_remote_code: bool = False, kind: Any = AutoModelForCausalLM) -> Checkpoint:
     """Resolve `ID`, `ID@REVISION` or a folder to exact weights, reading only the configuration."""
     _silence()
-    model = str(model)
+    model = os.fspath(model)
     folder = Path(model).expanduser()
     name, _, revision = (str(folder.resolve()), "", "") if folder.is_dir() else model.partition("@")
     try:
@@ -66,9 +70,19 @@ def load_model(checkpoint: Checkpoint, dtype: str, device: str, kind: Any = Auto
     return model.eval()
 
 
-def fastest_dtype(device: str) -> str:
+def local_device(device: str) -> str:
+    if device not in ("auto", "cuda", "cpu") or (device == "cuda" and not torch.cuda.is_available()):
+        raise UsageError("--device must be auto, cpu, or cuda on a machine with a GPU.")
+    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+def choose_dtype(dtype: str, device: Callable[[], str]) -> str:
     """A processor with no bfloat16 instructions emulates them, several times slower than it runs float32."""
-    native = device == "cuda" or torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    if dtype in DTYPES:
+        return dtype
+    if dtype != "auto":
+        raise UsageError(f"--dtype must be auto, {', '.join(DTYPES)}.")
+    native = device() == "cuda" or torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
     return "bfloat16" if native else "float32"
 
 

@@ -1,4 +1,4 @@
-"""Branches laid end to end, with no padding."""
+"""Branches, which are requests less their shared context, laid end to end with no padding."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import torch
 
-from selfcond.method.pieces import Branch
+from selfcond.method.requests import Request
 
 
 @dataclass(frozen=True)
@@ -40,20 +40,15 @@ class Pack:
     targets: torch.Tensor  # [targets]
 
 
-def length(branch: Branch) -> int:
-    """A branch's last token predicts nothing that is scored, so the model never reads it."""
-    return len(branch.bridge) + len(branch.target) - 1
-
-
-def pack(branches: Sequence[Branch], start: int, devices: set[torch.device]) -> Pack:
-    segments = Segments.of([length(branch) for branch in branches], devices)
+def pack(branches: Sequence[Request], start: int, devices: set[torch.device]) -> Pack:
+    segments = Segments.of([branch.branch_tokens for branch in branches], devices)
 
     def joined(parts: list) -> torch.Tensor:
         return torch.from_numpy(np.concatenate(parts).astype(np.int64))
 
     return Pack(
         ids=joined([[*branch.bridge, *branch.target[:-1]] for branch in branches]),
-        positions=joined([start + np.arange(length(branch)) for branch in branches]),
+        positions=joined([start + np.arange(branch.branch_tokens) for branch in branches]),
         segments=segments,
         predictors=joined(
             [np.arange(end - len(branch.target), end) for branch, end in zip(branches, segments.edges[1:], strict=True)]

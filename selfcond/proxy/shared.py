@@ -1,6 +1,6 @@
 """The fast engine: a context goes through the model once, and every pass is a branch on it."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from selfcond.method.estimator import LogProbs
-from selfcond.method.pieces import Branch
+from selfcond.method.pieces import Context
+from selfcond.method.requests import LogProbs, Request
 from selfcond.proxy import packing
 from selfcond.proxy.attention import Prefix, shared_prefix
 from selfcond.proxy.literal import log_probabilities
@@ -17,23 +17,34 @@ from selfcond.proxy.packing import Segments
 
 
 class SharedPrefixEngine:
-    """Memory holds one prefix, one pack of at most `budget` tokens, and logits for an eighth of a pack."""
+    """Memory holds the latest call's contexts, one pack of at most `budget` tokens, and logits for an eighth of it."""
 
     def __init__(self, model: PreTrainedModel, budget: int | None = None) -> None:
         self.model = model
         self._devices = {parameter.device for parameter in model.parameters()}
         self.budget = budget or self._affordable_tokens()
+        self._prefixes: dict[Context, Prefix] = {}
+
+    def score(self, requests: Sequence[Request]) -> Iterator[LogProbs]:
+        groups: dict[Context, deque[Request]] = defaultdict(deque)
+        for request in requests:
+            groups[request.context].append(request)
+        self._prefixes = {context: prefix for context, prefix in self._prefixes.items() if context in groups}
+        answers = {context: self._branch(context, group) for context, group in groups.items()}
+        return (next(answers[request.context]) for request in requests)
 
     @torch.inference_mode()
-    def prefill(self, context: Sequence[int]) -> Prefix:
+    def _prefill(self, context: Sequence[int]) -> Prefix:
         prefix = Prefix(len(context))
         segments = Segments.of([len(context)], self._devices)
         self._hidden(torch.tensor(context), torch.arange(len(context)), prefix, segments)
         return prefix
 
-    def score(self, prefix: Prefix, branches: Iterable[Branch]) -> Iterator[LogProbs]:
-        """Each branch's log-probabilities, in order. When memory runs out, packs shrink and the work goes on."""
-        waiting = deque(branches)
+    def _branch(self, context: Context, waiting: deque[Request]) -> Iterator[LogProbs]:
+        """When memory runs out, packs shrink and the work goes on."""
+        if context not in self._prefixes:
+            self._prefixes[context] = self._prefill(context.ids)
+        prefix = self._prefixes[context]
         while waiting:
             chosen = self._next_pack(waiting)
             try:
@@ -41,20 +52,20 @@ class SharedPrefixEngine:
             except torch.OutOfMemoryError:
                 if len(chosen) == 1:
                     raise
-                self.budget = sum(map(packing.length, chosen)) // 2
+                self.budget = sum(request.branch_tokens for request in chosen) // 2
                 waiting.extendleft(reversed(chosen))
             else:
                 yield from scored
 
-    def _next_pack(self, waiting: deque[Branch]) -> list[Branch]:
+    def _next_pack(self, waiting: deque[Request]) -> list[Request]:
         chosen = [waiting.popleft()]
-        room = self.budget - packing.length(chosen[0])
-        while waiting and (room := room - packing.length(waiting[0])) >= 0:
+        room = self.budget - chosen[0].branch_tokens
+        while waiting and (room := room - waiting[0].branch_tokens) >= 0:
             chosen.append(waiting.popleft())
         return chosen
 
     @torch.inference_mode()
-    def _score_pack(self, prefix: Prefix, branches: Sequence[Branch]) -> list[LogProbs]:
+    def _score_pack(self, prefix: Prefix, branches: Sequence[Request]) -> list[LogProbs]:
         pack = packing.pack(branches, prefix.length, self._devices)
         head = self.model.get_output_embeddings()
         targets = pack.targets.to(head.weight.device)

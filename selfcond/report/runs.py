@@ -12,7 +12,7 @@ from selfcond.runs.schema import RunRecord
 from selfcond.runs.statuses import OK, PENDING
 
 if TYPE_CHECKING:
-    from selfcond.pipeline.tasks.dry_run import Estimate
+    from selfcond.tasks.score.dry_run import Estimate
 
 
 def show_outcome(record: RunRecord, folder: str, console: Console) -> None:
@@ -56,12 +56,14 @@ def show_status(run: Run, console: Console) -> None:
 
 def show_estimate(estimate: "Estimate", console: Console) -> None:
     about = "about " if estimate.pdf_pages else ""
+    papers, reviews = estimate.papers.values(), estimate.reviews
+    papers_cut, reviews_cut = (sum(size.is_cut for size in sizes) for sizes in (papers, reviews))
     pairs = [
-        ("papers", f"{estimate.papers:,}"),
-        ("reviews", f"{estimate.reviews:,}, of which {estimate.reviews_left:,} to score"),
-        ("paper tokens", f"{about}{estimate.paper_tokens:,}"),
-        ("review tokens", f"{estimate.review_tokens:,}"),
-        ("would be cut", f"{about}{len(estimate.papers_cut):,} papers, {estimate.reviews_cut:,} reviews"),
+        ("papers", f"{estimate.all_papers:,}"),
+        ("reviews", f"{estimate.all_reviews:,}, of which {len(reviews):,} to score"),
+        ("paper tokens", f"{about}{sum(size.tokens for size in papers):,}"),
+        ("review tokens", f"{sum(size.tokens for size in reviews):,}"),
+        ("would be cut", f"{about}{papers_cut:,} papers, {reviews_cut:,} reviews"),
         *((f"would fail: {status}", f"{count:,} reviews") for status, count in estimate.failures.most_common()),
         ("GPU-hours", f"{estimate.gpu_hours:.2g}, estimated for an H100"),
         ("parsing CPU-hours", f"{estimate.parsing_hours:.2g}, estimated for {estimate.pdf_pages:,} pages"),

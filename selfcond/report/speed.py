@@ -13,7 +13,7 @@ def show(race: "Race", console: Console) -> None:
     work, ours = race.workload, race.contenders[-1]
     console.print(
         f"{race.model} in {race.dtype}, on {race.hardware}\n"
-        f"A paper of {work.paper_tokens:,} tokens, {work.reviews} reviews of {work.review_tokens:,}, {work.draws} draws"
+        f"A paper of {work.paper_tokens:,} tokens, {work.reviews} reviews of {work.review_tokens:,}, {work.method}"
     )
     headings = ("reviews/s", "selfcond is", "peak GB", "useful GFLOP/s", "of matmul")
     table = Table("", *(Column(heading, justify="right") for heading in headings), box=None)
@@ -32,6 +32,6 @@ def show(race: "Race", console: Console) -> None:
         f"A large matrix product ran at {race.matrix_flops / 1e9:,.0f} GFLOP/s. Memory leaves out the weights."
     )
     for contender in race.contenders:
-        if contender.timed_passes and contender.timed_passes <= work.draws:
+        if contender.timed_passes and contender.timed_passes < race.passes:
             console.print(f"{contender.name}: {contender.timed_passes} of each review's passes were timed, and scaled.")
     console.print(f"Gains {'agree' if race.agrees else 'DISAGREE'}: the largest difference is {race.disagreement:.1e}.")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import pyarrow as pa
 
-from selfcond.parquet import read_table, write_table
+from selfcond.parquet import read_table, stack, write_table
 from selfcond.runs.run import parts
 from selfcond.storage import Location
 
@@ -33,11 +33,8 @@ class Results:
         write_table(part, table, _ROWS_PER_GROUP)
         self._note(part, table.select(self._summary))
 
-    def summaries(self, keys: Sequence[str]) -> pa.Table:
-        """The latest summary for each key, in that order."""
-        table = pa.concat_tables([self._schema.empty_table().select(self._summary), *self._parts.values()])
-        latest = {key: row for row, key in enumerate(table["result_key"].to_pylist())}
-        return table.take(pa.array([latest[key] for key in keys], pa.int64()))
+    def summaries(self) -> pa.Table:
+        return stack(self._parts.values(), pa.schema(map(self._schema.field, self._summary)))
 
     def compact(self, keep: Collection[str]) -> None:
         """Merge the small parts, and leave out replaced results and keys not in `keep`."""
@@ -66,7 +63,7 @@ class Results:
         return live
 
     def _replace(self, old: dict[Location, pa.Table]) -> None:
-        if len(table := pa.concat_tables(old.values(), promote_options="default")):
+        if len(table := stack(old.values(), self._schema)):
             self.append(table)
         self._guard()
         for part in old:

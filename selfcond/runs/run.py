@@ -1,7 +1,6 @@
 """A run folder, as its readers see it."""
 
 import json
-import os
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
@@ -10,10 +9,10 @@ from pydantic import ValidationError
 
 from selfcond.errors import UsageError
 from selfcond.inputs.shards import RECORD
-from selfcond.parquet import read_rows, read_table
-from selfcond.runs.schema import FORMAT_VERSION, TOKENS, RunRecord
+from selfcond.parquet import read_rows, read_table, stack
+from selfcond.runs.schema import FORMAT_VERSION, SCORES, TOKENS, RunRecord
 from selfcond.runs.statuses import OK
-from selfcond.storage import Location
+from selfcond.storage import Location, PathLike
 
 SUCCESS = "_SUCCESS"
 WEIGHTS = "weights.json"
@@ -22,7 +21,7 @@ WEIGHTS = "weights.json"
 class Run:
     """A stored run, finished or not, at a path or URI."""
 
-    def __init__(self, folder: Location | str | os.PathLike[str]) -> None:
+    def __init__(self, folder: Location | PathLike) -> None:
         self.folder = folder if isinstance(folder, Location) else Location.parse(folder)
         self.record = _read_record(self.folder)
 
@@ -39,17 +38,20 @@ class Run:
         files = parts(self.folder / "scores")
         if not files:
             raise UsageError(f"{self.folder} holds no scores. `selfcond status` shows how far it got.")
-        return pa.concat_tables(read_table(file) for file in files)
+        return stack(map(read_table, files), SCORES)
 
     def tokens(self, keys: Collection[str], columns: Sequence[str] | None = None) -> pa.Table:
         """The stored detail of the results with these values of `result_key`, one row each, in no given order."""
         names = list(dict.fromkeys(["result_key", *(columns or TOKENS.names)]))
         wanted = pa.array(list(keys), pa.string())
-        found = [read_rows(file, "result_key", wanted, names) for file in parts(self.folder / "tokens")]
-        table = pa.concat_tables([TOKENS.empty_table().select(names), *found], promote_options="default")
-        # Until a run is compacted it may hold a key twice, and then the later part is right.
-        latest = {key: row for row, key in enumerate(table["result_key"].to_pylist())}
-        return table.take(pa.array(latest.values(), pa.int64()))
+        found = (rows for file in parts(self.folder / "tokens") for rows in read_rows(file, "result_key", wanted, names))
+        return latest(stack(found, pa.schema(map(TOKENS.field, names))))
+
+    def weights(self) -> bytes:
+        try:
+            return (self.folder / WEIGHTS).read()
+        except FileNotFoundError:
+            raise UsageError(f"{self.folder} has no {WEIGHTS}. Only a run that uses TF-IDF weights has one.") from None
 
     def failure_examples(self) -> dict[str, str]:
         """For each reason, one review that failed for it, and its message."""
@@ -65,6 +67,12 @@ class Run:
 def parts(folder: Location) -> list[Location]:
     """A table's files, oldest first."""
     return [file for file in folder.files() if file.suffix == ".parquet" and not file.name.startswith(".")]
+
+
+def latest(results: pa.Table, keys: Sequence[str] | None = None) -> pa.Table:
+    """One row for each key, in that order. Until a run is compacted it may hold a key twice, and the later is right."""
+    rows = {key: row for row, key in enumerate(results["result_key"].to_pylist())}
+    return results.take(pa.array([rows[key] for key in (rows if keys is None else keys)], pa.int64()))
 
 
 def _read_record(folder: Location) -> RunRecord:

@@ -1,0 +1,103 @@
+"""The one thing that outlives an actor's crash: a small actor beside the driver, to which the others report."""
+
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import ray
+
+from selfcond.errors import JobError, RowError
+from selfcond.tasks.task import Monitor
+
+
+@dataclass
+class News:
+    warnings: list[str] = field(default_factory=list)
+    fatal: str | None = None
+    workers_ready: int = 0
+    quiet_seconds: float = 0.0
+
+
+class Supervisor:
+    """Counts work that was begun and never ended, and passes the actors' messages to the driver."""
+
+    def __init__(self) -> None:
+        self._unended: Counter[str] = Counter()
+        self._news = News()
+        self._last_sign = time.monotonic()
+
+    def begin(self, key: str) -> int:
+        """How many actors have died at this work so far."""
+        self._unended[key] += 1
+        return self._unended[key] - 1
+
+    def end(self, key: str) -> None:
+        del self._unended[key]
+        self.tick()
+
+    def tick(self) -> None:
+        self._last_sign = time.monotonic()
+
+    def ready(self) -> None:
+        self._news.workers_ready += 1
+        self.tick()
+
+    def warn(self, message: str) -> None:
+        if message not in self._news.warnings:
+            self._news.warnings.append(message)
+
+    def give_up(self, message: str) -> None:
+        self._news.fatal = message
+
+    def news(self) -> News:
+        self._news.quiet_seconds = time.monotonic() - self._last_sign
+        return self._news
+
+
+class Reporter(Monitor):
+    """An actor's line to the supervisor."""
+
+    def __init__(self, supervisor: Any) -> None:
+        self._supervisor = supervisor
+
+    @contextmanager
+    def attempt(self, key: str, tries: int) -> Iterator[None]:
+        if ray.get(self._supervisor.begin.remote(key)) >= tries:
+            raise RowError("crashed", f"The actor died on this row {tries} times in a row, even with no other beside it.")
+        try:
+            yield
+        except JobError as error:
+            self.give_up(str(error))
+            raise
+        except RowError:
+            _exit_if_broken()
+            raise
+        finally:
+            ray.get(self._supervisor.end.remote(key))
+
+    def tick(self) -> None:
+        self._supervisor.tick.remote()
+
+    def ready(self) -> None:
+        self._supervisor.ready.remote()
+
+    def warn(self, message: str) -> None:
+        ray.get(self._supervisor.warn.remote(message))
+
+    def give_up(self, message: str) -> None:
+        ray.get(self._supervisor.give_up.remote(message))
+
+
+def _exit_if_broken() -> None:
+    """After some CUDA errors every later call fails too. Ray replaces an actor that exits."""
+    torch = sys.modules.get("torch")
+    if torch and torch.cuda.is_initialized():
+        try:
+            torch.cuda.synchronize()
+        except RuntimeError:
+            os._exit(1)

@@ -1,1 +1,0 @@
-"""The tasks that the pipeline runs, and the commands that make them."""

@@ -1,0 +1,76 @@
+"""What a run must hold for its input: one result for each review and method, filed under its content."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from selfcond.inputs import columns
+from selfcond.inputs.cells import as_text, digest
+from selfcond.inputs.survey import Survey
+from selfcond.runs.run import latest
+from selfcond.runs.schema import Counts
+from selfcond.runs.statuses import OK, PENDING, TRANSIENT
+
+
+def result_key(content: str, method: str) -> str:
+    return digest(content, method)
+
+
+class Slot(NamedTuple):
+    """One row of output."""
+
+    position: int  # in the survey
+    method: str
+    key: str
+
+
+class Manifest:
+    """`fields` names the carried columns that results depend on. `stored` is always each result's status, by key."""
+
+    def __init__(self, survey: Survey, methods: Sequence[str], fields: Sequence[str] = ()) -> None:
+        self.survey = survey
+        self.review_ids: list[str] = survey.carried["review_id"].to_pylist()
+        self.fields = {name: columns.values(survey.carried, name) for name in fields}
+        self.contents = [
+            digest(*survey.context(row), row.review, *(as_text(values[position]) for values in self.fields.values()))
+            for position, row in enumerate(survey.rows)
+        ]
+        self.faults = {position: fault for position, row in enumerate(survey.rows) if (fault := survey.fault(row))}
+        self.slots = [
+            Slot(position, method, result_key(content, method))
+            for position, content in enumerate(self.contents)
+            for method in methods
+        ]
+
+    def counts(self, stored: Mapping[str, str]) -> Counts:
+        rows, faults = self.survey.rows, self.faults
+        statuses = Counter(faults[at].status if at in faults else stored.get(key, PENDING) for at, _, key in self.slots)
+        papers, results = len({row.paper for row in rows}), dict(statuses.most_common())
+        return Counts(papers=papers, reviews=len(rows), repeated_rows=self.survey.repeats, results=results)
+
+    def lacking(self, stored: Mapping[str, str], retry_failed: bool) -> Iterator[Slot]:
+        """The work that is left. Equal content is worked once, however many rows hold it."""
+        first: dict[str, Slot] = {}
+        for slot in self.slots:
+            if slot.position not in self.faults and first.setdefault(slot.key, slot) is slot:
+                status = stored.get(slot.key, PENDING)
+                if status == PENDING or status in TRANSIENT or (retry_failed and status != OK):
+                    yield slot
+
+    def arrange(self, results: pa.Table) -> tuple[list[int], pa.Table]:
+        """A row for each slot that has a result or a fault, in the input's order, and those rows' positions."""
+        held = set(results["result_key"].to_pylist())
+        slots = [slot for slot in self.slots if slot.key in held or slot.position in self.faults]
+        # Equal content may be refused in one row and scored in another, so a refusal goes by its slot.
+        refusals = {
+            slot: {"result_key": slot.key, "method": slot.method, "status": fault.status, "error": fault.message}
+            for slot in slots
+            if (fault := self.faults.get(slot.position))
+        }
+        done = [slot for slot in slots if slot not in refusals]
+        found = latest(results, [slot.key for slot in done])
+        table = pa.concat_tables([found, pa.Table.from_pylist(list(refusals.values()), results.schema)])
+        row = {slot: number for number, slot in enumerate([*done, *refusals])}
+        return [slot.position for slot in slots], table.take(pa.array([row[slot] for slot in slots], pa.int64()))

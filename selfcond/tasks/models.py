@@ -1,0 +1,39 @@
+"""The models that a task holds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+from selfcond.errors import UsageError
+from selfcond.proxy.checkpoint import SMALL_MODEL, Checkpoint
+from selfcond.runs.run import Run
+
+ChooseDevice: TypeAlias = Callable[[int], str]  # from the number of parameters; it may have to ask a cluster
+
+
+@dataclass(frozen=True)
+class Models:
+    checkpoints: Sequence[Checkpoint] = ()
+    dtype: str = "float32"
+    clients: int = 0  # For a model behind a server: how many workers ask it.
+
+    @classmethod
+    def of(cls, checkpoints: Sequence[Checkpoint], dtype: str, stored: Run | None, choose: ChooseDevice) -> Self:
+        """`auto` is the run's own format if it has one, so a run can continue on other hardware."""
+        from selfcond.proxy.loading import choose_dtype
+
+        if dtype == "auto" and stored:
+            dtype = stored.record.settings.get("dtype", dtype)
+        return cls(checkpoints, choose_dtype(dtype, lambda: choose(cls(checkpoints).parameters)))
+
+    @property
+    def parameters(self) -> int:
+        return sum(checkpoint.parameters for checkpoint in self.checkpoints)
+
+    def require_memory(self, memory: float) -> None:
+        """For a CPU. A GPU's memory is checked where the model loads."""
+        if (needed := sum(checkpoint.weight_bytes(self.dtype) for checkpoint in self.checkpoints)) > 0.8 * memory:
+            raise UsageError(
+                f"{self.checkpoints[0].name} needs {needed / 1e9:.0f} GB in {self.dtype}, and there is no GPU and "
+                f"{memory / 1e9:.0f} GB of memory. Pass a smaller --model, such as {SMALL_MODEL}."
+            )

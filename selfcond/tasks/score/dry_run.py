@@ -1,0 +1,93 @@
+"""`selfcond score --dry-run`: the work that is left, and its cost, with no weights and no Ray."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from selfcond.errors import RowError
+from selfcond.inputs.shards import find_shards
+from selfcond.method import pieces
+from selfcond.papers.parser import Parser
+from selfcond.proxy.arithmetic import H100_FLOPS, TARGET_SHARE, Arithmetic
+from selfcond.runs.folder import require_usable
+from selfcond.storage import Location, PathLike
+from selfcond.tasks import reading
+from selfcond.tasks.plan import Plan
+from selfcond.tasks.score.settings import ScoreSettings
+from selfcond.tasks.score.task import ScoreTask
+
+# Parsing every PDF would be most of the job's CPU cost, so their text is estimated from their pages.
+TOKENS_PER_PAGE = 1000
+PARSE_SECONDS_PER_PAGE = 0.6
+
+
+class Size(NamedTuple):
+    tokens: int
+    is_cut: bool
+    pages: int = 0
+
+
+@dataclass
+class Estimate:
+    all_papers: int
+    all_reviews: int
+    failures: Counter[str]
+    papers: dict[str, Size] = field(default_factory=dict)  # those that are left, by digest
+    reviews: list[Size] = field(default_factory=list)
+    flops: float = 0
+
+    @property
+    def pdf_pages(self) -> int:
+        return sum(paper.pages for paper in self.papers.values())
+
+    @property
+    def gpu_hours(self) -> float:
+        return self.flops / (H100_FLOPS * TARGET_SHARE) / 3600
+
+    @property
+    def parsing_hours(self) -> float:
+        return self.pdf_pages * PARSE_SECONDS_PER_PAGE / 3600
+
+
+def estimate(
+    settings: ScoreSettings, inputs: Iterable[PathLike], output: PathLike, retry_failed: bool, prune: bool
+) -> Estimate:
+    from selfcond.proxy.loading import load_config
+
+    shards, folder = find_shards(inputs), Location.parse(output)
+    require_usable(folder)
+    plan = Plan(settings, shards, folder, lambda _: "cuda", retry_failed, prune)
+    task, counts = plan.task, plan.writer.record().counts
+    assert isinstance(task, ScoreTask)
+    found = Estimate(counts.papers, counts.reviews, Counter(fault.status for fault in plan.manifest.faults.values()))
+    papers: dict[int, Size | str] = {}  # by unit, as are the reviews; a string is a failure's status
+    reviews: dict[int, list[tuple[Size, tuple[str, ...]]]] = defaultdict(list)
+    with Parser() as parser:
+        for member in (member for shard, picks in plan.picks.items() for member in reading.members(shard, picks)):
+            target = pieces.target(task.tokenizer, member.item.review, task.limits.review)
+            reviews[member.unit].append((Size(len(target.ids), target.truncated), member.item.methods))
+            if member.source:
+                try:
+                    size = _paper_size(task, parser, reading.assemble([member]).paper)
+                    papers[member.unit] = found.papers[member.source.digest] = size
+                except RowError as error:
+                    papers[member.unit] = error.status
+    arithmetic = Arithmetic.of(load_config(task.models.checkpoints[0]), task.models.parameters)
+    for unit, members in reviews.items():
+        if isinstance(paper := papers.get(unit, "input_changed"), str):
+            found.failures[paper] += len(members)
+        else:
+            found.reviews += [size for size, _ in members]
+            requests = [it for size, methods in members for it in task.costs.requests(size.tokens, methods)]
+            found.flops += arithmetic.flops(requests, more_paper=paper.tokens)
+    return found
+
+
+def _paper_size(task: ScoreTask, parser: Parser, paper: str | bytes) -> Size:
+    limit = task.limits.paper
+    if isinstance(paper, str):
+        kept, tokens = pieces.cut_paper(task.tokenizer, paper, limit)
+        return Size(tokens, len(kept) < len(paper))
+    pages = parser.page_count(paper)
+    return Size(min(pages * TOKENS_PER_PAGE, limit), pages * TOKENS_PER_PAGE > limit, min(pages, limit // TOKENS_PER_PAGE + 1))

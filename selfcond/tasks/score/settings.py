@@ -1,0 +1,79 @@
+"""From the user's choices to the scoring task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from selfcond.errors import UsageError
+from selfcond.inputs.survey import Survey
+from selfcond.method import catalogue
+from selfcond.method.pieces import INSTRUCTION, Limits
+from selfcond.papers.parser import PARSER_VERSION
+from selfcond.proxy.checkpoint import DEFAULT_MODEL
+from selfcond.proxy.tokenizer import portable
+from selfcond.runs.run import Run
+from selfcond.runs.schema import RunRecord
+from selfcond.storage import PathLike
+from selfcond.tasks.models import ChooseDevice, Models
+from selfcond.tasks.score.task import ScoreTask
+
+
+@dataclass(frozen=True)
+class ScoreSettings:
+    model: PathLike = DEFAULT_MODEL
+    hints: Sequence[str] = ()
+    seed: int = 0
+    instruction: str = INSTRUCTION
+    max_paper_tokens: int | None = None
+    max_review_tokens: int | None = None
+    weights_from: PathLike | None = None
+    dtype: str = "auto"
+    trust_remote_code: bool = False
+
+    required = ("paper", "review")
+    needs_paper = True
+
+    def __post_init__(self) -> None:
+        for method in self.hints:
+            catalogue.parse(method)
+        if (self.max_paper_tokens or 0) < 0 or (self.max_review_tokens is not None and self.max_review_tokens < 1):
+            raise UsageError("--max-paper-tokens must be at least 0, and --max-review-tokens at least 1.")
+
+    def task(self, survey: Survey, stored: Run | None, choose_device: ChooseDevice) -> ScoreTask:
+        task = self.unfitted_task(stored, choose_device)
+        task.fit_weights(survey)
+        return task
+
+    def unfitted_task(self, stored: Run | None, choose_device: ChooseDevice) -> ScoreTask:
+        """A run's methods stay, and `hints` adds to them."""
+        from selfcond.proxy import loading
+
+        held = stored.record.methods if stored and stored.record.task == "score" else []
+        scores = {score.name: score for score in map(catalogue.parse, [*held, *self.hints] or [catalogue.DEFAULT])}
+        checkpoint = loading.find(self.model, self.trust_remote_code)
+        limits = Limits.for_window(checkpoint.window, self.max_paper_tokens, self.max_review_tokens)
+        models = Models.of([checkpoint], self.dtype, stored, choose_device)
+        settings = {
+            "revision": checkpoint.revision,
+            "dtype": models.dtype,
+            "seed": self.seed,
+            "instruction": self.instruction,
+            "max_paper_tokens": limits.paper,
+            "max_review_tokens": limits.review,
+            "parser": PARSER_VERSION,
+        }
+        task = ScoreTask(
+            record=RunRecord(task="score", model=checkpoint.name, methods=list(scores), settings=settings),
+            models=models,
+            scores=scores,
+            tokenizer=portable(loading.load_tokenizer(checkpoint)),
+            instruction=self.instruction,
+            limits=limits,
+            seed=self.seed,
+        )
+        if self.weights_from:
+            if not task.needs_weights:
+                raise UsageError("--weights-from is for families that use TF-IDF weights, and --hints names none.")
+            task.adopt_weights(Run(self.weights_from).weights())
+        elif stored and "weights" in stored.record.settings:
+            task.adopt_weights(stored.weights())
+        return task

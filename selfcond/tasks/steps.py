@@ -1,0 +1,62 @@
+"""A task's two steps on one unit. Whatever they do, each item leaves with results."""
+
+import logging
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from selfcond.errors import JobError, RowError
+from selfcond.inputs.cells import digest
+from selfcond.papers.parser import Parser
+from selfcond.tasks.reading import Member, assemble
+from selfcond.tasks.task import Batch, Item, Monitor, Part, Result, Shared, Task, Worker
+
+TRIES_ALONE = 2
+log = logging.getLogger("selfcond")
+
+
+def prepare(
+    task: Task[Shared, Part], members: Sequence[Member], parser: Parser, monitor: Monitor
+) -> Batch[Shared, Part] | list[Result]:
+    """The batch, or the results of a unit that has failed whole."""
+    items = [member.item for member in members]
+    try:
+        with _attempt(monitor, "prepare", items):
+            return task.prepare(assemble(members), parser)
+    except RowError as error:
+        return [result for item in items for result in item.failures(error)]
+
+
+def work(worker: Worker[Shared, Part], batch: Batch[Shared, Part] | list[Result], monitor: Monitor) -> list[Result]:
+    """A batch that fails is tried again piece by piece, to find the cause: its context, then each review."""
+    if isinstance(batch, list):
+        return batch
+    results, items = list(batch.settled), [item for item, _ in batch.parts]
+    with suppress(RowError), _attempt(monitor, "together", items, tries=1):
+        return [*results, *(worker(batch.shared, batch.parts) if items else ())]
+    try:
+        with _attempt(monitor, "context", items):
+            list(worker(batch.shared, []))
+    except RowError as error:
+        return results + [result for item in items for result in item.failures(error)]
+    for item, part in batch.parts:
+        try:
+            with _attempt(monitor, "alone", [item]):
+                results += list(worker(batch.shared, [(item, part)]))
+        except RowError as error:
+            results += item.failures(error)
+    return results
+
+
+@contextmanager
+def _attempt(monitor: Monitor, step: str, items: Sequence[Item], tries: int = TRIES_ALONE) -> Iterator[None]:
+    """Any fault but the job's own becomes a RowError."""
+    with monitor.attempt(digest(step, *(item.content for item in items)), tries):
+        try:
+            yield
+        except (RowError, JobError):
+            raise
+        except Exception as error:  # Its own message may quote the text, so that is left out.
+            name, frames = type(error).__name__, traceback.extract_tb(error.__traceback__)
+            log.error("%s on %s\n%s", name, [item.review_id for item in items], "".join(frames.format()))
+            raise RowError("error", f"{name} in {frames[-1].name}. The log has the traceback.") from None

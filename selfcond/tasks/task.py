@@ -1,0 +1,113 @@
+"""What a job runs. Planning, resuming, retrying and committing know a task by this contract alone."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+
+from selfcond.errors import RowError
+from selfcond.inputs.survey import Survey
+from selfcond.papers.parser import Parser
+from selfcond.runs.manifest import result_key
+from selfcond.runs.run import Run
+from selfcond.runs.schema import RunRecord
+from selfcond.runs.statuses import OK
+from selfcond.runs.tables import SCORE_TABLES, Tables
+from selfcond.tasks.models import ChooseDevice, Models
+
+Shared = TypeVar("Shared")  # what the CPU step makes of a unit's paper
+Part = TypeVar("Part")  # and of each of its reviews
+Result: TypeAlias = dict[str, Any]  # a row of the task's schema
+
+
+@dataclass(frozen=True)
+class Item:
+    """One review, and the methods that it still lacks."""
+
+    content: str  # a digest of all that its results depend on in the input
+    review_id: str
+    methods: tuple[str, ...]
+    fields: dict[str, Any] = field(default_factory=dict, repr=False)
+    review: str = field(default="", repr=False)
+
+    def result(self, method: str, **columns: Any) -> Result:
+        return {"result_key": result_key(self.content, method), "method": method, "status": OK, **columns}
+
+    def failure(self, method: str, error: RowError) -> Result:
+        return self.result(method, status=error.status, error=error.message)
+
+    def failures(self, error: RowError) -> list[Result]:
+        return [self.failure(method, error) for method in self.methods]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One context, and as many of its reviews as make a few seconds of work."""
+
+    paper: str | bytes = field(repr=False)  # text or a PDF; empty if the task needs no paper
+    title: str | None = field(repr=False)
+    items: list[Item]
+
+
+@dataclass(frozen=True, repr=False)
+class Batch(Generic[Shared, Part]):
+    """A unit, as the CPU step hands it over to the model's."""
+
+    shared: Shared
+    parts: list[tuple[Item, Part]]
+    settled: list[Result] = field(default_factory=list)  # results that need no model
+
+
+Worker: TypeAlias = Callable[[Shared, Sequence[tuple[Item, Part]]], Iterable[Result]]
+
+
+class Monitor:
+    """Hears from a task's steps. This one is for steps in the caller's process, which no crash spares."""
+
+    def attempt(self, key: str, tries: int) -> AbstractContextManager[None]:
+        """Surrounds a step. Raises RowError if that has already taken `tries` processes with it."""
+        return nullcontext()
+
+    def tick(self) -> None:
+        """A sign of life."""
+
+    def warn(self, message: str) -> None:
+        logging.getLogger("selfcond").warning(message)
+
+
+@dataclass(kw_only=True, repr=False)
+class Task(ABC, Generic[Shared, Part]):
+    """A task is pickled to every actor."""
+
+    record: RunRecord
+    models: Models
+    tables: Tables = SCORE_TABLES
+    fields: Sequence[str] = ()  # carried columns that the results depend on
+    files: Mapping[str, bytes] = field(default_factory=dict)  # to keep with the run
+
+    @abstractmethod
+    def cost(self, characters: int, methods: tuple[str, ...]) -> float:
+        """The share of one unit that a review of this length takes."""
+
+    @abstractmethod
+    def prepare(self, unit: Unit, parser: Parser) -> Batch[Shared, Part]:
+        """The CPU step. A RowError costs the whole unit."""
+
+    @abstractmethod
+    def worker(self, device: str, monitor: Monitor) -> Worker[Shared, Part]:
+        """Load the model, and return its step. A RowError costs the rows that cause it when tried alone."""
+
+
+class Settings(Protocol):
+    """All that a user chose for a task. A wrong choice is refused on construction, before the input is read."""
+
+    @property
+    def required(self) -> Sequence[str]:
+        """The columns that the input must have."""
+
+    @property
+    def needs_paper(self) -> bool: ...
+
+    def task(self, survey: Survey, stored: Run | None, choose_device: ChooseDevice) -> Task: ...
