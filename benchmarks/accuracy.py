@@ -8,6 +8,7 @@ import pandas as pd
 
 from selfcond.analysis import metrics
 from selfcond.analysis.pooling import read_scores
+from selfcond.method import names
 from selfcond.runs.run import Run
 from selfcond.runs.statuses import OK
 
@@ -18,7 +19,7 @@ def read(folder: Path) -> pd.DataFrame:
     scores = read_scores([Run(folder)], ["generator"])
     if not (scores.status == OK).all():
         sys.exit(f"{folder} has reviews without a score.")
-    return scores.assign(family=scores.method.str.partition(":")[0])
+    return scores.assign(family=[names.split(method)[0] for method in scores.method])
 
 
 def contrast(scores: pd.DataFrame, higher: str, lower: str) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from selfcond.method import pieces
+from selfcond.method import catalogue, pieces
 from selfcond.method.estimator import gain
-from selfcond.method.families import Material
-from selfcond.method.hints import Method
+from selfcond.method.loop import ask
+from selfcond.method.score import Case
 from selfcond.proxy import loading
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.tokenizer import portable
@@ -26,16 +26,12 @@ def gains(table: str) -> Iterator[dict[str, np.ndarray]]:
     engine = choose_engine(loading.load_model(checkpoint, "float32", "cpu"), print)
     rows = pd.read_parquet(table).query("regime != 'PI'").groupby("regime").sample(REVIEWS // 3, random_state=0)
     for row in rows.itertuples():
-        prefix = engine.prefill(pieces.context(tokenizer, row.title, row.paper, pieces.INSTRUCTION, PAPER_TOKENS).ids)
-        review = Material(pieces.target(tokenizer, row.review, REVIEW_TOKENS), tokenizer)
-        [baseline] = engine.score(prefix, [pieces.Branch(pieces.bridge(tokenizer), review.target.ids)])
-        found = {}
+        context = pieces.context(tokenizer, row.title, row.paper, pieces.INSTRUCTION, PAPER_TOKENS)
+        target, found = pieces.target(tokenizer, row.review, REVIEW_TOKENS), {}
         for family, seeds in SEEDS.items():
-            hints = [h for seed in range(seeds) for h in Method.parse(f"{family}:draws={DRAWS}").hints(review, seed)]
-            branches = [pieces.Branch(pieces.bridge(tokenizer, hint), review.target.ids) for hint in hints]
-            found[family] = np.reshape(
-                [gain(baseline, hinted) for hinted in engine.score(prefix, branches)], (seeds, -1)
-            )
+            score = catalogue.parse(f"{family}:draws={DRAWS}")
+            asked = (ask(score, Case(context, context, target, tokenizer, seed)) for seed in range(seeds))
+            found[family] = np.array([[gain(base, it) for it in hinted] for base, *hinted in map(engine.score, asked)])
         yield found
 
 

@@ -12,10 +12,10 @@ def main() -> None:
     model = workload.load(workload.CPU_MODEL, "float32", "cpu")
     engine = SharedPrefixEngine(model)
     for reviews, draws in SIZES:
-        context, passes = Workload(256, 100, reviews, draws).tokens(model.config.vocab_size)
-        prefix = engine.prefill(context)
+        passes = Workload(f"words:draws={draws}", 256, 100, reviews).requests(model.config.vocab_size)
+        list(engine.score(passes[0][:1]))  # which reads the paper
         with metered(model.device) as reading:
-            scored = list(engine.score(prefix, (branch for review in passes for branch in review)))
+            scored = list(engine.score([request for review in passes for request in review]))
         print(f"{reviews} × (1 + {draws}) = {len(scored)} passes: {reading.seconds:.1f} s, {reading.peak / 1e6:.0f} MB")
 
 

@@ -3,21 +3,21 @@
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import pandas as pd
 
+from selfcond.inputs.frames import frames
 from selfcond.method import pieces
-from selfcond.method.pieces import Branch
-from selfcond.pipeline.job import Options
-from selfcond.pipeline.tasks.score import Settings, run
+from selfcond.method.requests import Request
+from selfcond.pipeline.job import Options, run
 from selfcond.proxy import loading
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.tokenizer import portable
 from selfcond.runs.run import Run
+from selfcond.tasks.score.settings import ScoreSettings
 
 PAPERS = 20
-SETTINGS = Settings(
+SETTINGS = ScoreSettings(
     "HuggingFaceTB/SmolLM2-135M-Instruct", ["words:draws=2"], max_paper_tokens=1024, max_review_tokens=300
 )
 
@@ -31,9 +31,8 @@ def main(table: str) -> None:
         arrivals.setdefault(done, time.perf_counter())
 
     with tempfile.TemporaryDirectory() as folder:
-        rows.to_parquet(Path(folder, "rows.parquet"))
-        record = run(Path(folder, "rows.parquet"), Path(folder, "run"), SETTINGS, Options(progress=note))
-        finished = Run(Path(folder, "run"))
+        record = run(SETTINGS, frames(rows), folder, Options(progress=note))
+        finished = Run(folder)
         scores = finished.scores().to_pandas()
         detail = finished.tokens(scores.result_key).to_pandas()
     # Start-up ends with the first unit. Results are stored as they arrived, so the engine is timed on the others.
@@ -55,13 +54,13 @@ def _engine_seconds(texts: pd.DataFrame, papers: list[tuple[str, pd.DataFrame]],
         context = pieces.context(
             tokenizer, paper.title, paper.paper, pieces.INSTRUCTION, SETTINGS.max_paper_tokens or 0
         )
-        branches = [
-            Branch(pieces.bridge(tokenizer, hint), tokenizer.ids(f" {row.review}"))
+        requests = [
+            Request(context, pieces.bridge(tokenizer, hint), tuple(tokenizer.ids(f" {row.review}")))
             for row in reviews.itertuples()
             for hint in (None, *row.hints)
         ]
         began = time.perf_counter()
-        list(engine.score(engine.prefill(context.ids), branches))
+        list(engine.score(requests))
         seconds += time.perf_counter() - began
     return seconds
 

@@ -5,12 +5,12 @@ import sys
 import numpy as np
 import pandas as pd
 
-from selfcond.method import pieces
+from selfcond.method import catalogue, pieces
 from selfcond.method.estimator import gain
-from selfcond.method.families import Material
-from selfcond.method.hints import Method
+from selfcond.method.loop import ask
+from selfcond.method.requests import Engine
+from selfcond.method.score import Case
 from selfcond.proxy import loading
-from selfcond.proxy.engine import Engine
 from selfcond.proxy.literal import LiteralEngine
 from selfcond.proxy.shared import SharedPrefixEngine
 from selfcond.proxy.tokenizer import portable
@@ -31,12 +31,11 @@ def main(table: str) -> None:
     }
     scores: dict[str, list[float]] = {name: [] for name in engines}
     for row in pd.read_parquet(table).sample(REVIEWS, random_state=0).itertuples():
-        context = pieces.context(tokenizer, row.title, row.paper, pieces.INSTRUCTION, PAPER_TOKENS).ids
-        review = Material(pieces.target(tokenizer, row.review, REVIEW_TOKENS), tokenizer)
-        hints = [None, *Method.parse("words:draws=1").hints(review, seed=0)]
-        branches = [pieces.Branch(pieces.bridge(tokenizer, hint), review.target.ids) for hint in hints]
+        context = pieces.context(tokenizer, row.title, row.paper, pieces.INSTRUCTION, PAPER_TOKENS)
+        target = pieces.target(tokenizer, row.review, REVIEW_TOKENS)
+        requests = ask(catalogue.parse("words:draws=1"), Case(context, context, target, tokenizer))
         for name, engine in engines.items():
-            scores[name].append(gain(*engine.score(engine.prefill(context), branches)))
+            scores[name].append(gain(*engine.score(requests)))
     ours = scores.pop("bfloat16")
     for name, theirs in scores.items():
         print(f"Largest difference from {name}: {np.abs(np.subtract(ours, theirs)).max():.1e}")

@@ -3,23 +3,23 @@
 The names in `__all__` are the Python API. Every module below this one is internal.
 """
 
-import os
-from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from selfcond.errors import JobError, UsageError
 
-__all__ = ["JobError", "UsageError", "__version__", "score"]
+__all__ = ["JobError", "Scorer", "UsageError", "__version__", "evaluate", "read_scores", "score", "screen"]
 __version__ = "0.1.0"
 
+if TYPE_CHECKING:
+    from selfcond.api import Scorer, evaluate, read_scores, score, screen
+else:
 
-def score(
-    inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]], output: str | os.PathLike[str], **options: object
-) -> dict[str, int]:
-    """Do as `selfcond score INPUT... -o OUTPUT` does, and return the number of results by status.
+    def __getattr__(name: str) -> object:
+        """The API loads at first use, so that commands and actors import only what they need."""
+        if name not in __all__:
+            raise AttributeError(f"module 'selfcond' has no attribute {name!r}")
+        return getattr(import_module("selfcond.api"), name)
 
-    `options` are that command's flags, but for --dry-run, with underscores: `hints=["words"], max_paper_tokens=8000`.
-    Raises UsageError where the command exits with 2, and JobError where it exits with 1.
-    """
-    from selfcond.pipeline.tasks.score import run_with_flags
-
-    return run_with_flags(inputs, output, options).counts.results
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,42 +1,35 @@
-"""The pipeline's own actors, called in turn in this process."""
-
-from types import SimpleNamespace
+"""The pipeline's own stages, called in turn in this process."""
 
 import ray
 
-from selfcond.pipeline import actors, reading, stream
-from selfcond.pipeline.ledger import Ledger
-from selfcond.pipeline.tasks import detect, generate, scoring
+from selfcond.errors import JobError
+from selfcond.pipeline import stages, stream
+from selfcond.tasks.task import Monitor
 
 
-class Handle:
-    """Looks like an actor's handle."""
+class Raising(Monitor):
+    """Stands in for the supervisor."""
 
-    def __init__(self, target):
-        self._target = target
+    def ready(self):
+        pass
 
-    def __getattr__(self, name):
-        return SimpleNamespace(remote=getattr(self._target, name))
+    def give_up(self, message):
+        raise JobError(message)
 
 
 def run_inline(monkeypatch):
     worked = []
 
     def arrivals(cluster, task, picks, placement, patience):
-        ledger = Handle(Ledger())
         task = ray.cloudpickle.loads(ray.cloudpickle.dumps(task))
-        preparer, runner = actors.Preparer(task, ledger), actors.Runner(task, ledger, placement.device)
-        members = [
-            m for block in reading.read_picks(reading.packed(list(picks.items()))) for m in reading.unpacked(block)
-        ]
+        preparer, runner = stages.Preparer(task, Raising()), stages.Runner(task, Raising(), placement.device)
+        members = [m for block in stages.read_picks(stages.packed(list(picks.items()))) for m in stages.unpacked(block)]
         worked.extend((member.item.review_id, method) for member in members for method in member.item.methods)
-        for unit in sorted({member.pick.unit for member in members}):
-            gathered = reading.gather(reading.packed([member for member in members if member.pick.unit == unit]))
-            yield from reading.unpacked(runner(preparer(gathered)))
+        for unit in sorted({member.unit for member in members}):
+            gathered = stages.gather(stages.packed([member for member in members if member.unit == unit]))
+            yield from stages.unpacked(runner(preparer(gathered)))
 
     monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
     monkeypatch.setattr(stream, "stream", arrivals)
-    monkeypatch.setattr(actors, "ray", SimpleNamespace(get=lambda value: value))
-    for module in (scoring, detect, generate):
-        monkeypatch.setattr(module, "claim_device", lambda *_: "cpu")
+    monkeypatch.setattr(stages, "claim_device", lambda *_: "cpu")
     return worked

@@ -8,24 +8,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfcond.errors import UsageError
+from selfcond.method import catalogue, names
 from selfcond.runs.run import Run
 from selfcond.runs.schema import SCORES
 
 SCORER = ["model", "method"]
 SOURCE = "_run"  # The position, among the runs given, of the one that holds the row.
-WEIGHTED_FAMILIES = ("keywords", "sentences")
 
 
 def read_scores(runs: Sequence[Run], labels: Iterable[str] = ()) -> pd.DataFrame:
     """One row for each review, model and method, in an order that does not depend on how the runs were split.
 
-    `labels` names carried columns. They come as text, and as null where a run lacks them.
+    `labels` names carried columns. They come as text, and as null where a run lacks them. The index is a row's
+    position among all rows of all runs.
     """
     carried = [name for name in dict.fromkeys(labels) if name not in SCORES.names]
-    scores = pd.concat([_frame(run, carried).assign(**{SOURCE: index}) for index, run in enumerate(runs)])
+    frames = [_frame(run, carried).assign(**{SOURCE: index}) for index, run in enumerate(runs)]
+    scores = pd.concat(frames, ignore_index=True)
     _require_equal_settings(runs, scores)
     # A review that two runs hold counts once, with a score if either has one.
-    scores = scores.sort_values([*SCORER, "review_id", "score"]).reset_index(drop=True)
+    scores = scores.sort_values([*SCORER, "review_id", "score"])
     scores = scores.drop_duplicates([*SCORER, "review_id", "result_key", "regime"])
     clashes = scores[scores.duplicated([*SCORER, "review_id"])]
     if len(clashes):
@@ -33,26 +35,26 @@ def read_scores(runs: Sequence[Run], labels: Iterable[str] = ()) -> pd.DataFrame
             f"The runs hold different reviews, or different regimes, under the review_id "
             f"{clashes.review_id.iloc[0]!r}. Give each review an id of its own."
         )
-    return scores.reset_index(drop=True)
+    return scores
 
 
 def settings_of(run: Run, method: str) -> dict[str, Any]:
     """The settings that affect this method's scores."""
-    uses_weights = method.partition(":")[0] in WEIGHTED_FAMILIES
+    uses_weights = catalogue.needs_weights(method)
     return {name: value for name, value in run.record.settings.items() if uses_weights or name != "weights"}
 
 
 def differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
     """Name the settings that differ, with both values; empty if none does."""
-    names = sorted(name for name in {*one, *other} if one.get(name) != other.get(name))
-    return ", ".join(f"{name} ({one.get(name)!r} and {other.get(name)!r})" for name in names)
+    differing = sorted(name for name in {*one, *other} if one.get(name) != other.get(name))
+    return ", ".join(f"{name} ({one.get(name)!r} and {other.get(name)!r})" for name in differing)
 
 
 def one_method(scores: pd.DataFrame, wanted: str | None) -> pd.DataFrame:
     """The rows of one method. `wanted` may leave out any keys that are not needed to tell it from the others."""
     methods = sorted(scores.method.unique())
     exact = [name for name in methods if name == wanted]
-    matches = exact or [name for name in methods if not wanted or _abbreviates(wanted, name)]
+    matches = exact or [name for name in methods if not wanted or names.abbreviates(wanted, name)]
     if len(matches) != 1:
         problem = "There is more than one method" if matches else f"There are no scores by the method {wanted!r}"
         raise UsageError(f"{problem}. Pass --method with one of: {'; '.join(matches or methods)}")
@@ -62,15 +64,18 @@ def one_method(scores: pd.DataFrame, wanted: str | None) -> pd.DataFrame:
     return chosen
 
 
-def read_texts(runs: Sequence[Run], rows: pd.DataFrame) -> pd.Series:
-    """The text that was scored, for each of these rows."""
-    texts: dict[str, str] = {}
+def read_details(runs: Sequence[Run], rows: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]]:
+    """These columns of tokens/, for each of these scored rows."""
+    found = {}
     for index, keys in rows.groupby(SOURCE).result_key:
-        stored = runs[index].tokens(set(keys), ["review"])
-        texts.update(zip(stored["result_key"].to_pylist(), stored["review"].to_pylist(), strict=True))
-        if any(texts.get(key) is None for key in keys):
+        found |= {it["result_key"]: it for it in runs[index].tokens(set(keys), columns).to_pylist()}
+        if not found.keys() >= set(keys):
             raise UsageError(f"{runs[index].folder / 'tokens'} lacks the text of some reviews. Copy the whole run.")
-    return rows.result_key.map(texts).astype("str")
+    return [found[key] for key in rows.result_key]
+
+
+def read_texts(runs: Sequence[Run], rows: pd.DataFrame) -> pd.Series:
+    return pd.Series([it["review"] for it in read_details(runs, rows, ["review"])], rows.index, dtype="str")
 
 
 def unfinished(runs: Sequence[Run]) -> list[str]:
@@ -101,8 +106,3 @@ def _require_equal_settings(runs: Sequence[Run], scores: pd.DataFrame) -> None:
         for other in others:
             if differing := differences(settings_of(first, method), settings_of(other, method)):
                 raise UsageError(f"{first.folder} and {other.folder} cannot be pooled. They differ in {differing}.")
-
-
-def _abbreviates(short: str, method: str) -> bool:
-    (family, _, keys), (full_family, _, full_keys) = short.partition(":"), method.partition(":")
-    return family == full_family and set(filter(None, keys.split(","))) <= set(full_keys.split(","))

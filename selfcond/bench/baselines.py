@@ -1,7 +1,7 @@
 """The two ways to score that selfcond is measured against. Both keep the engine's contract."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from transformers import DynamicCache, PreTrainedModel

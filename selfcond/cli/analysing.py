@@ -61,10 +61,9 @@ def explain(
     from selfcond.runs.run import Run
     from selfcond.storage import Location
 
-    opened = Run(run)
-    result = explanation.explain(opened, review_id, method)
+    result = explanation.explain(Run(run), review_id, method)
     if output:
-        report.write(opened, result, Location.parse(output))
+        report.write(result, Location.parse(output))
         notes.print(f"The record is in {output}", soft_wrap=True)
     else:
         report.show(result, results)
@@ -89,7 +88,7 @@ def calibrate(
 
 
 def screen(
-    run: OneRun,
+    runs: Runs,
     calibration: Annotated[str, typer.Option("--calibration", metavar="FILE", help="Written by `calibrate`.")],
     output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="Where the report and tables go.")],
     fpr: Annotated[float, typer.Option("--fpr", help="The share of permitted reviews that may be flagged.")] = 0.01,
@@ -103,7 +102,7 @@ def screen(
     from selfcond.storage import Location
 
     folder = Location.parse(output)
-    result = screening.screen(Run(run), Calibration.read(Location.parse(calibration)), fpr, method)
+    result = screening.screen([Run(run) for run in runs], Calibration.read(Location.parse(calibration)), fpr, method)
     report.write(result, folder)
     report.show(result, results)
     notes.print(f"Open {folder / 'report.html'}", soft_wrap=True)

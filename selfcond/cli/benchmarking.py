@@ -30,7 +30,9 @@ def bench(
 
     sizes = {"paper_tokens": paper_tokens, "review_tokens": review_tokens, "reviews": reviews}
     given = {name: size for name, size in sizes.items() if size}
-    result = race(model, device, dtype, names.join(catalogue.DEFAULT, {"draws": draws}), given, whole_passes, notes.print)
+    result = race(
+        model, device, dtype, names.join(catalogue.DEFAULT, {"draws": draws}), given, whole_passes, notes.print
+    )
     speed.show(result, results)
     if not result.agrees:
         raise JobError("The three ways to score do not agree, so their times mean nothing.")

@@ -6,8 +6,6 @@ import typer
 from typer import Option
 
 from selfcond.cli import options
-from selfcond.cli.console import results
-from selfcond.cli.progress import watching
 from selfcond.proxy.checkpoint import DEFAULT_MODEL
 
 _SERVER = "An OpenAI-compatible server"

@@ -30,7 +30,9 @@ Dtype = Annotated[str, Option(help="bfloat16, float16, float32, or auto for what
 @dataclass(frozen=True)
 class JobFlags:
     dtype: Dtype = "auto"
-    trust_remote_code: Annotated[bool, Option("--trust-remote-code", help="Run code that comes with the model.")] = False
+    trust_remote_code: Annotated[bool, Option("--trust-remote-code", help="Run code that comes with the model.")] = (
+        False
+    )
     device: Annotated[str, _where(help="auto, cpu, or cuda, which waits for GPU workers.")] = "auto"
     address: Annotated[str | None, _where(help="A running Ray: HOST:PORT or auto. Without it, a private one.")] = None
     gpus_per_model: Annotated[int, _where(min=1, help="Cards that one copy of the model spans.")] = 1

@@ -14,10 +14,10 @@ import pymupdf
 
 from selfcond.inputs.shards import find_shards
 from selfcond.pipeline import job
-from selfcond.tasks.score.settings import ScoreSettings
 from selfcond.report.explanation import write_gallery
 from selfcond.runs.run import Run
 from selfcond.storage import Location
+from selfcond.tasks.score.settings import ScoreSettings
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 INTRODUCTION = (

@@ -4,14 +4,16 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import pandas as pd
 import pyarrow as pa
 
 from selfcond.errors import UsageError
 from selfcond.inputs.cells import PAPER_SUFFIXES, as_text
 from selfcond.storage import Location
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 T = TypeVar("T")
 
@@ -38,6 +40,8 @@ def is_table(value: object) -> bool:
 
 
 def frames(table: Any) -> list[Frame]:
+    import pandas as pd  # Here, since every actor imports this module.
+
     if not is_table(table):
         raise UsageError(f"The input must be a pandas or Arrow table, not {type(table).__name__}.")
     whole = _from_pandas(table) if isinstance(table, pd.DataFrame) else pa.table(table)
@@ -48,7 +52,7 @@ def frames(table: Any) -> list[Frame]:
     ]
 
 
-def _from_pandas(frame: pd.DataFrame) -> pa.Table:
+def _from_pandas(frame: "pd.DataFrame") -> pa.Table:
     """An index with a name is a column, as it would be in a Parquet file."""
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
@@ -58,8 +62,8 @@ def _from_pandas(frame: pd.DataFrame) -> pa.Table:
         raise UsageError("The table holds text that is not valid Unicode.") from None
 
 
-def _array(name: str, values: pd.Series) -> pa.Array:
-    if values.dtype != object and not isinstance(values.dtype, pd.CategoricalDtype):
+def _array(name: str, values: "pd.Series") -> pa.Array:
+    if values.dtype.name not in ("object", "category"):
         return pa.array(values, from_pandas=True)
     cells = [None if missing else _plain(cell) for cell, missing in zip(values, values.isna(), strict=True)]
     kinds = {type(cell) for cell in cells if cell is not None}

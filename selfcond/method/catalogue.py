@@ -58,7 +58,7 @@ def captions(method: str) -> Captions:
     try:
         return parse(method).captions
     except UsageError:
-        return Captions("Blue marks text that raises the score, and orange text that lowers it.", "", {})
+        return Captions("Blue marks text that raises the score, and orange text that lowers it.", "")
 
 
 def _number(method: str, key: str, text: str) -> Decimal:

@@ -14,7 +14,7 @@ from selfcond.method.score import Answer, Captions, Case, Measurement
 
 def gain(baseline: LogProbs, hinted: LogProbs) -> float:
     """Eq. 5: how much more likely the hint makes the review, in nats a token."""
-    return float(np.mean(hinted.astype(np.float64) - baseline))
+    return float(np.subtract(hinted, baseline, dtype=np.float64).mean())
 
 
 class Estimator:

@@ -54,7 +54,9 @@ class Measurement:
     @property
     def parts(self) -> NDArray[np.float64]:
         """Each token's part in the score, which is their mean. Those of hinted passes need no storing."""
-        return self.curve("hint_logprobs") - self.base_logprobs if self.token_scores is None else self.token_scores
+        if self.token_scores is None:
+            return self.curve("hint_logprobs") - self.base_logprobs
+        return self.curve("token_scores")
 
     def curve(self, field: str) -> NDArray[np.float64]:
         """A field's value for each token, as the mean over the draws if it has any."""
@@ -66,7 +68,7 @@ class Captions(NamedTuple):
 
     key: str  # what the shading means
     formula: str  # how the score is computed
-    curves: Mapping[str, str]  # by label, the fields of a Measurement to plot
+    curves: Mapping[str, str] = {"With paper": "base_logprobs"}  # by label, the fields of a Measurement to plot
 
 
 class Score(Protocol):

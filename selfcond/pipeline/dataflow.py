@@ -1,7 +1,7 @@
 """The Ray Data pipeline itself: shards → units → CPU actors → model actors → results."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 

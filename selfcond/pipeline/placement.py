@@ -1,6 +1,5 @@
 """Where the model goes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from selfcond.errors import JobError, UsageError

@@ -41,7 +41,7 @@ def read_picks(table: pa.Table) -> Iterator[pa.Table]:
 
 def gather(table: pa.Table) -> pa.Table:
     """A unit's members in; one row out, which no later stage can split."""
-    return packed([sorted(unpacked(table), key=lambda member: member.item.content)])
+    return packed([unpacked(table)])
 
 
 class Preparer:

@@ -4,7 +4,7 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, cast
 
@@ -43,7 +43,9 @@ def stream(
         with (
             _logged(cluster),
             dataflow.own_context(),
-            closing(_arrivals(dataflow.build(task, picks, placement, cluster.nodes(), Reporter(supervisor)))) as arrivals,
+            closing(
+                _arrivals(dataflow.build(task, picks, placement, cluster.nodes(), Reporter(supervisor)))
+            ) as arrivals,
         ):
             for arrival in arrivals:
                 if isinstance(arrival, Exception):

@@ -68,7 +68,9 @@ class Reporter(Monitor):
     @contextmanager
     def attempt(self, key: str, tries: int) -> Iterator[None]:
         if ray.get(self._supervisor.begin.remote(key)) >= tries:
-            raise RowError("crashed", f"The actor died on this row {tries} times in a row, even with no other beside it.")
+            raise RowError(
+                "crashed", f"The actor died on this row {tries} times in a row, even with no other beside it."
+            )
         try:
             yield
         except JobError as error:

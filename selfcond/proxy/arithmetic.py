@@ -1,6 +1,6 @@
 """How many floating-point operations a pass needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,7 @@
 """The reference: one whole pass for each request, through the model's own code."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from transformers import PreTrainedModel

@@ -1,7 +1,8 @@
 """Finding a model, and putting it on a device."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,28 @@ from selfcond.proxy.checkpoint import SMALL_MODEL, Checkpoint, fingerprint
 DTYPES = ("bfloat16", "float16", "float32")
 
 
-def find(model: str | os.PathLike[str], trust_remote_code: bool = False, kind: Any = AutoModelForCausalLM) -> Checkpoint:
+@contextmanager
+def quietly() -> Iterator[None]:
+    """transformers prints nothing and reports nothing. Afterwards the caller's settings are in force again."""
+    log = transformers.logging
+    verbosity, bars, private = log.get_verbosity(), log.is_progress_bar_enabled(), hub.HF_HUB_DISABLE_TELEMETRY
+    log.set_verbosity_error()
+    log.disable_progress_bar()
+    hub.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        yield
+    finally:
+        log.set_verbosity(verbosity)
+        if bars:
+            log.enable_progress_bar()
+        hub.HF_HUB_DISABLE_TELEMETRY = private
+
+
+@quietly()
+def find(
+    model: str | os.PathLike[str], trust_remote_code: bool = False, kind: Any = AutoModelForCausalLM
+) -> Checkpoint:
     """Resolve `ID`, `ID@REVISION` or a folder to exact weights, reading only the configuration."""
-    _silence()
     model = os.fspath(model)
     folder = Path(model).expanduser()
     name, _, revision = (str(folder.resolve()), "", "") if folder.is_dir() else model.partition("@")
@@ -36,12 +56,13 @@ def find(model: str | os.PathLike[str], trust_remote_code: bool = False, kind: A
     return Checkpoint(name, revision, parameters, _window(config.get_text_config()), trust_remote_code)
 
 
+@quietly()
 def load_config(checkpoint: Checkpoint) -> transformers.PreTrainedConfig:
     return AutoConfig.from_pretrained(checkpoint.name, **_source(checkpoint))
 
 
+@quietly()
 def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
-    _silence()
     try:
         tokenizer = AutoTokenizer.from_pretrained(checkpoint.name, **_source(checkpoint))
     except (OSError, ValueError, ImportError) as error:
@@ -51,9 +72,9 @@ def load_tokenizer(checkpoint: Checkpoint) -> PreTrainedTokenizerBase:
     return tokenizer
 
 
+@quietly()
 def load_model(checkpoint: Checkpoint, dtype: str, device: str, kind: Any = AutoModelForCausalLM) -> PreTrainedModel:
     """On CUDA, the layers are shared among all the cards that this process may use."""
-    _silence()
     options = _source(checkpoint)
     if getattr(load_config(checkpoint).get_text_config(), "attn_logit_softcapping", None):
         options["attn_implementation"] = "eager"  # The fused kernel would leave the cap out, in silence.
@@ -113,9 +134,3 @@ def _unavailable(model: str, error: Exception) -> str:
         f"The model {model} cannot be loaded: {str(error).splitlines()[0].rstrip('.')}. If it is gated, accept its "
         f"licence on Hugging Face and set HF_TOKEN. Or pass another --model, such as {SMALL_MODEL}, or a folder."
     )
-
-
-def _silence() -> None:
-    hub.HF_HUB_DISABLE_TELEMETRY = True
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()

@@ -1,7 +1,7 @@
 """The fast engine: a context goes through the model once, and every pass is a branch on it."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch

@@ -28,26 +28,26 @@ def show(explanation: Explanation, console: Console) -> None:
     key = [(f" under {GAIN_STEPS[0]:g} ", _style(-np.inf)), *((f" {step:g} ", _style(step)) for step in GAIN_STEPS)]
     console.print(Text.assemble("\nGain in nats, from: ", *key, "\n"))
 
-    tokens = len(explanation.baseline)
+    tokens = len(explanation.token_ends)
     stretches = np.array_split(np.arange(tokens), max(1, min(tokens, console.width - 24)))
     console.print("Log-probability along the review, and its mean", style="bold")
-    for curves in (explanation.curves, {"Gain": explanation.token_gains}):
+    for curves in (explanation.curves, {"Gain": explanation.measurement.parts}):
         for (name, values), line in zip(curves.items(), _sparklines(curves.values(), stretches), strict=True):
             console.print(f"{name:<14}{values.mean():>7.3f}  {line}")
 
 
-def write(run: Run, explanation: Explanation, file: Location) -> None:
+def write(explanation: Explanation, file: Location) -> None:
     """Write one review's printable record, with the curves of Figure 3."""
     from selfcond.report.plots.embedded import token_curves
 
-    write_page(file, "explanation.html", run=run, explanation=explanation, curves=token_curves(explanation))
+    write_page(file, "explanation.html", explanation=explanation, curves=token_curves(explanation))
 
 
 def write_gallery(run: Run, file: Location) -> None:
     """Write every scored review of a small run on one page, lowest score first."""
     scores = read_scores([run], LABELS)
     rows = scores[scores.status == OK].sort_values(["method", "score"])
-    write_page(file, "gallery.html", run=run, explanations=explain_rows(run, rows))
+    write_page(file, "gallery.html", run=run, explanations=explain_rows([run], rows))
 
 
 def _style(gain: float) -> str:

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from rich.console import Console
 
 from selfcond.analysis import patterns
 from selfcond.analysis.conformal import PERMITTED
 from selfcond.analysis.explanation import explain_rows
-from selfcond.analysis.screening import TOO_SHORT, Screening
+from selfcond.analysis.screening import COLUMNS, TOO_SHORT, Screening
 from selfcond.inputs.regimes import REGIMES
 from selfcond.parquet import write_table
 from selfcond.report.pages import write_page
@@ -20,11 +19,6 @@ from selfcond.runs.statuses import OK
 from selfcond.storage import Location
 
 TEXTS_SHOWN = 300
-COLUMNS = pa.schema(
-    dict.fromkeys(["review_id", "paper_id", "title", "url", "reviewer_id"], pa.string())
-    | {"score": pa.float64(), "p_value": pa.float64(), "flagged": pa.bool_()}
-    | {"reason": pa.string(), "note": pa.string()}
-)
 
 
 def write(screening: Screening, folder: Location) -> None:
@@ -36,11 +30,10 @@ def write(screening: Screening, folder: Location) -> None:
         counts=_counts(screening),
         patterns=patterns,
         chart=against_reference(judged, screening.calibration.reference) if len(judged) else None,
-        explanations=explain_rows(screening.run, judged.head(TEXTS_SHOWN)),
+        explanations=explain_rows(screening.runs, judged.head(TEXTS_SHOWN)),
         data=_page_data(screening),
     )
-    table = pa.Table.from_pandas(reviews, COLUMNS, preserve_index=False).replace_schema_metadata()
-    write_table(folder / "screening.parquet", table)
+    write_table(folder / "screening.parquet", screening.table)
     write_csv(folder / "screening.csv", reviews[COLUMNS.names])
 
 

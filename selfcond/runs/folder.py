@@ -56,7 +56,9 @@ def stored_run(folder: Location) -> Run | None:
 
 def require_same_settings(stored: Run, wanted: RunRecord) -> None:
     if stored.record.task != wanted.task:
-        raise UsageError(f"{stored.folder} was written by `selfcond {stored.record.task}`. Choose another folder with -o.")
+        raise UsageError(
+            f"{stored.folder} was written by `selfcond {stored.record.task}`. Choose another folder with -o."
+        )
     held, asked = ({"model": record.model, **record.settings} for record in (stored.record, wanted))
     if changes := "; ".join(
         f"{name} is {_brief(value)} there, and {_brief(asked.get(name))} now"

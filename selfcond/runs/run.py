@@ -44,7 +44,9 @@ class Run:
         """The stored detail of the results with these values of `result_key`, one row each, in no given order."""
         names = list(dict.fromkeys(["result_key", *(columns or TOKENS.names)]))
         wanted = pa.array(list(keys), pa.string())
-        found = (rows for file in parts(self.folder / "tokens") for rows in read_rows(file, "result_key", wanted, names))
+        found = (
+            rows for file in parts(self.folder / "tokens") for rows in read_rows(file, "result_key", wanted, names)
+        )
         return latest(stack(found, pa.schema(map(TOKENS.field, names))))
 
     def weights(self) -> bytes:

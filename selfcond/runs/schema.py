@@ -26,7 +26,7 @@ MEASURES = pa.schema(
     [
         column("score", pa.float64(), "Nats a token; higher means more external information; null unless ok"),
         column("score_stderr", pa.float64(), "Standard error over the draws; null with one draw"),
-        column("draw_scores", pa.list_(pa.float64()), "Each draw's gain; for `beyond`, the score alone"),
+        column("draw_scores", pa.list_(pa.float64()), "Each draw's gain; with no draws, the score alone"),
         column("raw_score", pa.float64(), "A detector's score on its own scale"),
         column("base_logprob", pa.float64(), "Mean log-probability of a review token with no hint"),
         column("review_words", pa.int32(), "Words of the review that were scored"),
@@ -45,8 +45,8 @@ TOKEN_DETAIL = pa.schema(
         column("base_logprobs", pa.list_(pa.float32()), "Each token's log-probability with no hint"),
         column("hints", pa.list_(pa.string()), "Each draw's hint"),
         column("hint_logprobs", pa.list_(pa.list_(pa.float32())), "Each draw's log-probability of each token"),
-        column("paperless_logprobs", pa.list_(pa.float32()), "For `beyond`: the opening's, without the paper"),
-        column("token_scores", pa.list_(pa.float64()), "For `beyond`: each token's part in the score, their mean"),
+        column("paperless_logprobs", pa.list_(pa.float32()), "Without the paper, as far as the score asks"),
+        column("token_scores", pa.list_(pa.float64()), "With no hints: each token's part in the score, their mean"),
     ]
 )
 

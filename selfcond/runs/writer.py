@@ -48,9 +48,7 @@ class RunWriter:
             for review_id, content in stored
             if review_id not in ids
             and content not in contents
-            and any(
-                self.results.statuses.get(result_key(content, method)) == OK for method in self._record.methods
-            )
+            and any(self.results.statuses.get(result_key(content, method)) == OK for method in self._record.methods)
         ]
         if gone:
             raise UsageError(

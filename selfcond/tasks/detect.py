@@ -48,7 +48,9 @@ class DetectTask(Task[None, Text]):
         for item, (ids, truncated) in parts:
             monitor.tick()
             if len(ids) < 2:
-                yield item.failure(method, RowError("too_short", "The review has one token, and the detector needs two."))
+                yield item.failure(
+                    method, RowError("too_short", "The review has one token, and the detector needs two.")
+                )
             elif not math.isfinite(raw := measure(ids)):
                 yield item.failure(method, RowError("not_finite", "The score is not a number. Try another --dtype."))
             else:
@@ -91,7 +93,12 @@ class DetectSettings:
         limit = min(self.max_review_tokens or detector.tokens or window, window)
         models = Models.of(checkpoints, self.dtype, stored, choose_device)
         first = checkpoints[0]
-        settings = {"detector": self.name, "revision": first.revision, "dtype": models.dtype, "max_review_tokens": limit}
+        settings = {
+            "detector": self.name,
+            "revision": first.revision,
+            "dtype": models.dtype,
+            "max_review_tokens": limit,
+        }
         for reference in checkpoints[1:]:
             settings |= {"reference_model": reference.name, "reference_revision": reference.revision}
         record = RunRecord(task="detector", model=first.name, methods=[self.name], settings=settings)

@@ -19,6 +19,7 @@ def prepare(
     task: Task[Shared, Part], members: Sequence[Member], parser: Parser, monitor: Monitor
 ) -> Batch[Shared, Part] | list[Result]:
     """The batch, or the results of a unit that has failed whole."""
+    members = sorted(members, key=lambda member: member.item.content)  # A shuffle delivers them in any order.
     items = [member.item for member in members]
     try:
         with _attempt(monitor, "prepare", items):

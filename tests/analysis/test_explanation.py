@@ -17,4 +17,4 @@ def test_pieces_rebuild_the_text_and_keep_every_tokens_gain(tmp_path):
     explanation = explain(write_run(tmp_path, [row]), "r")
     assert list(explanation.pieces()) == [("1", 1), (" 🙂", 3.5), (" ok", -0.75), ("\n", 0)]
     assert explanation.draws == [("1", pytest.approx(0.8)), ("ok", pytest.approx(0.7))]
-    assert explanation.token_gains.mean() == pytest.approx(row["score"])
+    assert explanation.measurement.parts.mean() == pytest.approx(row["score"])

@@ -48,16 +48,16 @@ def test_a_reference_without_polished_reviews_is_refused(tmp_path):
 @pytest.mark.parametrize("change", [{"model": "other"}, {"revision": "1"}, {"max_paper_tokens": 5}, {"parser": "2"}])
 def test_a_run_that_differs_is_refused_by_name(calibration, tmp_path, change):
     with pytest.raises(UsageError, match=f"differ in {next(iter(change))} "):
-        screen(write_run(tmp_path, ARCHIVE[:2], **change), calibration, 0.05)
+        screen([write_run(tmp_path, ARCHIVE[:2], **change)], calibration, 0.05)
 
 
 def test_the_calibrations_method_is_the_one_read(calibration, tmp_path):
     other = ARCHIVE[:5].assign(method="prefix:ratio=0.3", score=-9.0)
     both = write_run(tmp_path / "both", pd.concat([other, ARCHIVE[:5].assign(method=calibration.method, score=0.6)]))
-    assert list(screen(both, calibration, 0.05).reviews.flagged) == [False] * 5
+    assert list(screen([both], calibration, 0.05).reviews.flagged) == [False] * 5
     for run, method in [(both, "prefix"), (write_run(tmp_path / "other", other), None)]:
         with pytest.raises(UsageError, match="is for the method words"):
-            screen(run, calibration, 0.05, method)
+            screen([run], calibration, 0.05, method)
 
 
 def test_every_review_gets_a_p_value_or_a_reason(calibration, tmp_path):
@@ -66,7 +66,7 @@ def test_every_review_gets_a_p_value_or_a_reason(calibration, tmp_path):
         "score": [0.5, -1, -1, np.nan, 3, 0.5],
         "review_words": [300, 300, 29, None, 300, 9000],
     }
-    result = screen(write_run(tmp_path, rows, detailed=0), calibration, 0.01).reviews.set_index("review_id")
+    result = screen([write_run(tmp_path, rows, detailed=0)], calibration, 0.01).reviews.set_index("review_id")
     assert result.index[0] == "low"
     assert list(result.index[result.flagged]) == ["low"]
     assert result.reason.dropna().to_dict() == {"short": "too_short", "failed": "missing_paper"}
@@ -91,5 +91,5 @@ def test_every_review_gets_a_p_value_or_a_reason(calibration, tmp_path):
     ],
 )
 def test_each_difference_from_the_reference_gets_its_own_warning(calibration, tmp_path, change, warning):
-    warnings = screen(write_run(tmp_path, ARCHIVE.assign(**change), detailed=0), calibration, 0.05).warnings
+    warnings = screen([write_run(tmp_path, ARCHIVE.assign(**change), detailed=0)], calibration, 0.05).warnings
     assert [warning in text for text in warnings] == ([True] if warning else [])

@@ -54,7 +54,7 @@ def test_it_is_explained_token_by_token(score, cli, tmp_path):
     run = score([*samples.rows(1, 1), {"review_id": "bare", "paper": "A paper.", "review": "?"}], "--hints=beyond")
     for review_id, value in samples.column(run).items():
         explanation = explain(Run(run), review_id)
-        assert sum(gain for _, gain in explanation.pieces()) / len(explanation.baseline) == pytest.approx(value)
+        assert sum(gain for _, gain in explanation.pieces()) / len(explanation.token_ends) == pytest.approx(value)
         assert "Without paper" in cli("explain", run, review_id).out
     assert cli("explain", run, "0-0", "-o", tmp_path / "page.html").code == 0
     page = (tmp_path / "page.html").read_text()

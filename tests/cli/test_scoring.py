@@ -61,8 +61,8 @@ def test_rows_are_grouped_by_content_and_never_by_paper_id(score):
 
 def test_a_sweep_shares_the_context_and_the_baseline(score, monkeypatch, tmp_path):
     contexts, branches = [], []
-    prefill, pack = SharedPrefixEngine.prefill, SharedPrefixEngine._score_pack
-    monkeypatch.setattr(SharedPrefixEngine, "prefill", lambda e, ids: contexts.append(ids) or prefill(e, ids))
+    prefill, pack = SharedPrefixEngine._prefill, SharedPrefixEngine._score_pack
+    monkeypatch.setattr(SharedPrefixEngine, "_prefill", lambda e, ids: contexts.append(ids) or prefill(e, ids))
     monkeypatch.setattr(SharedPrefixEngine, "_score_pack", lambda e, p, b: branches.extend(b) or pack(e, p, b))
     families = ["words:draws=4", "ngrams:draws=2", "cover", "prefix", "suffix", "surprisal", "keywords", "sentences"]
     swept = scores(score(samples.rows(2, 3), *(f"--hints={family}" for family in families)))
@@ -305,8 +305,12 @@ def test_a_dry_run_counts_and_changes_nothing(cli, tiny, tmp_path):
     assert "parsing CPU-hours 0.00017" in shown
 
 
-def test_the_python_api(inline, tiny, tmp_path):
-    table = write(tmp_path / "rows.parquet", samples.rows(1))
-    assert selfcond.score(table, tmp_path / "run", model=tiny, hints="prefix", prune=True) == {"ok": 2}
-    with pytest.raises(selfcond.UsageError, match="no option hint"):
-        selfcond.score([table], tmp_path / "run", hint="prefix")
+def test_a_method_is_found_however_it_is_typed(score, cli):
+    run = score(samples.rows(1, 1), "--hints=words:ratio=0.30,draws=1", "--hints=words:ratio=.2,draws=1")
+    for method in ("words:ratio=0.30", "words: draws=1.0, ratio=.3"):
+        assert "words:ratio=0.3,draws=1 with" in cli("explain", run, "0-0", "--method", method).out
+    assert "more than one method" in cli("explain", run, "0-0", "--method=words").err
+
+
+def test_the_version(cli):
+    assert cli("--version") == (0, f"selfcond {selfcond.__version__}\n", "")

@@ -11,7 +11,7 @@ import torch
 
 from selfcond.errors import RowError
 from selfcond.generation.local import LocalModel, _SeededSampling
-from selfcond.generation.prompts import Request
+from selfcond.generation.prompts import Prompt
 from selfcond.proxy import loading
 from tests import samples
 from tests.models import SMOL
@@ -71,7 +71,7 @@ def test_a_reply_does_not_depend_on_its_batch_and_a_cut_off_one_is_marked():
         "Write a long essay on peer review, in six parts. <|im_end|>",
         "word " * 9000,
     ]
-    requests = [Request([{"role": "user", "content": text}], 0.3, seed=1) for text in texts]
+    requests = [Prompt([{"role": "user", "content": text}], 0.3, seed=1) for text in texts]
     short, long, huge = model(requests)
     assert "Paris" in short and model(requests[:1]) == [short]
     assert isinstance(long, RowError) and (long.status, huge.status) == ("cut_off", "too_long")
@@ -80,6 +80,6 @@ def test_a_reply_does_not_depend_on_its_batch_and_a_cut_off_one_is_marked():
 
 def test_sampling_follows_the_temperature():
     logits = torch.tensor([0.0, 1.0, 3.0])
-    sampler = _SeededSampling([Request([], 2.0, seed) for seed in range(4000)], logits.device)
+    sampler = _SeededSampling([Prompt([], 2.0, seed) for seed in range(4000)], logits.device)
     picked = sampler(None, logits.repeat(4000, 1)).argmax(1)
     assert np.bincount(picked) / 4000 == pytest.approx((logits / 2).softmax(0).numpy(), abs=0.025)

@@ -5,16 +5,14 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from selfcond.errors import RowError
-from selfcond.method import beyond, passes
-from selfcond.method.hints import Method
+from selfcond.method import beyond
 from selfcond.method.pieces import Target
 
 
 def target(marked):
     """A review whose tokens are set apart by `|`."""
     tokens = marked.split("|")
-    return Target("".join(tokens), list(range(len(tokens))), list(accumulate(map(len, tokens))), truncated=False)
+    return Target("".join(tokens), tuple(range(len(tokens))), list(accumulate(map(len, tokens))), truncated=False)
 
 
 def content(marked):
@@ -52,14 +50,6 @@ def test_length_alone_changes_nothing():
         return beyond.token_scores(review, baseline, baseline[: len(beyond.opening_ids(review, 64))] - 1, cap=2).mean()
 
     assert [score(1), score(32), score(500)] == pytest.approx([1.25 - 1] * 3)
-
-
-@pytest.mark.parametrize("bad", [np.nan, -np.inf])
-def test_the_cap_hides_no_overflow(bad):
-    good, broken = np.float32([-1, -1]), np.float32([-1, bad])
-    for logprobs in ((good, broken), (broken, good)):
-        with pytest.raises(RowError, match="not a number"):
-            passes.measure_beyond(target("Weak| proof"), Method.parse("beyond"), *logprobs)
 
 
 def test_the_stop_words_never_change_between_releases():

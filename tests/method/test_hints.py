@@ -10,8 +10,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from selfcond.errors import UsageError
 from selfcond.method import pieces, salience
-from selfcond.method.families import Material
-from selfcond.method.hints import FAMILIES, Method
+from selfcond.method.catalogue import FAMILIES, parse
+from selfcond.method.estimator import Estimator
+from selfcond.method.score import Answer, Case
 from selfcond.proxy.tokenizer import portable
 from tests.models import byte_tokenizer
 
@@ -34,9 +35,9 @@ seeded = settings(derandomize=True, max_examples=60, deadline=None, database=Non
 
 
 def hints(setting, review, seed=0, baseline=None):
-    return Method.parse(setting).hints(
-        Material(pieces.target(TOKENIZER, review, 10**6), TOKENIZER, WEIGHTS, baseline), seed
-    )
+    context = pieces.Context((0,))
+    case = Case(context, context, pieces.target(TOKENIZER, review, 10**6), TOKENIZER, seed, WEIGHTS)
+    return [request.hint for request in parse(setting).requests(case, [Answer(case.request(), baseline)])]
 
 
 def in_order(hint, review):
@@ -87,7 +88,7 @@ def test_sentences_are_whole_and_in_order(count, review):
     assert in_order(hint, review) and (len(spans) > count or hint == " ".join(review.split()))
 
 
-@pytest.mark.parametrize("family", [name for name, family in FAMILIES.items() if family.hint])
+@pytest.mark.parametrize("family", [name for name in FAMILIES if isinstance(parse(name), Estimator)])
 @pytest.mark.parametrize("review", ["x", "表"])
 def test_one_word_gives_a_hint(family, review):
     baseline = -np.arange(len(review.encode()) + 1, dtype=np.float32)
@@ -139,9 +140,7 @@ def test_sentence_ends():
 
 
 def test_a_setting_has_one_name_however_it_is_typed():
-    assert {Method.parse(s).name for s in ("words", "words:draws=10.0, ratio=.30", "words:")} == {
-        "words:ratio=0.3,draws=10"
-    }
+    assert {parse(s).name for s in ("words", "words:draws=10.0, ratio=.30", "words:")} == {"words:ratio=0.3,draws=10"}
 
 
 @pytest.mark.parametrize(
@@ -151,4 +150,4 @@ def test_a_setting_has_one_name_however_it_is_typed():
 )  # fmt: skip
 def test_a_wrong_setting_is_refused(setting):
     with pytest.raises(UsageError, match="--hints"):
-        Method.parse(setting)
+        parse(setting)

@@ -2,7 +2,8 @@ import pytest
 import ray
 
 from selfcond.errors import UsageError
-from selfcond.pipeline.cluster import Cluster, refuse_scratch
+from selfcond.pipeline.cluster import Cluster
+from selfcond.runs.folder import require_usable
 from selfcond.storage import Location
 
 
@@ -14,7 +15,6 @@ def test_a_paper_that_a_worker_returns_stays_out_of_the_driver(head):
         assert ray.experimental.get_object_locations([paper])[paper]["node_ids"], "it is in no node's object store"
 
 
-def test_a_run_in_a_jobs_working_directory_is_refused(monkeypatch):
-    monkeypatch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}")
+def test_a_run_in_a_jobs_working_directory_is_refused():
     with pytest.raises(UsageError, match="absolute path or a URI"):
-        refuse_scratch(Location("/tmp/ray/session/runtime_resources/working_dir_files/package/run"))
+        require_usable(Location("/tmp/ray/session/runtime_resources/working_dir_files/package/run"))

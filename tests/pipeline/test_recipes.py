@@ -16,6 +16,7 @@ from selfcond.pipeline.cluster import Node
 from selfcond.pipeline.placement import Placement, place
 from selfcond.pipeline.private_ray import usable_cpus
 from selfcond.proxy.checkpoint import Checkpoint
+from selfcond.tasks.models import Models
 from tests.rays import ROOT, until
 
 
@@ -63,7 +64,7 @@ def test_a_private_ray_keeps_to_the_allocations_cpus(monkeypatch):
 def test_a_large_model_never_falls_back_to_a_heads_cpu():
     def placed(device, gpus, parameters=8 * 10**9):
         cluster = SimpleNamespace(is_private=False, nodes=lambda: [Node("id", "address", 16, gpus, 64e9)])
-        return place(cluster, device, [Checkpoint("model", "", parameters, None)], "bfloat16", gpus_per_model=2)
+        return place(cluster, device, Models([Checkpoint("model", "", parameters, None)], "bfloat16"), gpus_per_model=2)
 
     with pytest.raises(UsageError, match="--device cuda"):
         placed("auto", gpus=0)

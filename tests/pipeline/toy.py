@@ -15,33 +15,39 @@ from pathlib import Path
 from selfcond.cli.progress import watching
 from selfcond.errors import JobError, UsageError
 from selfcond.inputs.cells import digest
-from selfcond.pipeline import books
-from selfcond.pipeline.job import Job, Options
-from selfcond.pipeline.placement import Placement
-from selfcond.pipeline.task import Batch
-from selfcond.pipeline.tasks.scoring import ScoreTables
-from selfcond.runs import lease
+from selfcond.inputs.shards import find_shards
+from selfcond.pipeline import job
+from selfcond.runs import lease, writer
 from selfcond.runs.schema import RunRecord
 from selfcond.storage import Location
+from selfcond.tasks.models import Models
+from selfcond.tasks.task import Batch, Task
 
 
 def expected(rows):
     return {row["review_id"]: int(digest(row["paper"], row["review"])[:4], 16) for row in rows}
 
 
-class Toy(ScoreTables):
-    record = RunRecord(task="score", model="toy", settings={}, methods=["toy"])
+class Toy(Task):
+    """It is its own settings too."""
 
-    def __init__(self, run):
+    required, needs_paper = ("paper", "review"), True
+
+    def __init__(self, run, record=None):
+        record = record or RunRecord(task="score", model="toy", settings={}, methods=["toy"])
+        super().__init__(record=record, models=Models())
         self.run = run
+
+    def task(self, survey, stored, choose_device):
+        return self
 
     def cost(self, characters, methods):
         return 0.1
 
-    def preparer(self):
-        return lambda unit: Batch(unit.paper, [(item, None) for item in unit.items])
+    def prepare(self, unit, parser):
+        return Batch(unit.paper, [(item, None) for item in unit.items])
 
-    def worker(self, device, warn):
+    def worker(self, device, monitor):
         return self.work
 
     def work(self, paper, parts):
@@ -57,7 +63,7 @@ class Toy(ScoreTables):
             while item.review.startswith("late") and Path(f"{self.run}.hold").exists():
                 time.sleep(0.05)
             [score] = expected([{"review_id": "", "paper": paper, "review": item.review}]).values()
-            yield [item.result("toy", score=score, review=item.review)]
+            yield item.result("toy", score=score, review=item.review)
 
 
 def die_at(moment):
@@ -81,13 +87,14 @@ def die_at(moment):
 
 
 def main(table, run, gpus=0, die=None, host=None, **options):
-    books.COMMIT_SECONDS, lease.BEAT_SECONDS = 0, 0.3
+    writer.COMMIT_SECONDS, lease.BEAT_SECONDS = 0, 0.3
     die_at(die)
     if host:
         lease._system = lambda: host
     try:
-        with watching() as progress, Job(table, run, Options(progress=progress, **options)) as job:
-            job.run(Toy(run), lambda: Placement("cuda" if gpus else "cpu", gpus))
+        with watching() as progress:
+            device = "cuda" if gpus else "cpu"
+            job.run(Toy(run), find_shards([table]), run, job.Options(device, progress=progress, **options))
     except (UsageError, JobError) as error:
         print(error)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from selfcond.method.pieces import Branch
+from selfcond.method.pieces import Context
+from selfcond.method.requests import Request
 from selfcond.proxy import kernels, packing
 from selfcond.proxy.attention import SERVED
 from selfcond.proxy.engine import choose_engine
@@ -51,25 +52,27 @@ def passes(seed=0):
     random = np.random.default_rng(seed)
 
     def ids(count):
-        return random.integers(VOCABULARY, size=count).tolist()
+        return tuple(random.integers(VOCABULARY, size=count).tolist())
 
-    return ids(150), [Branch(ids(b), ids(t)) for b, t in [(3, 40), (1, 1), (25, 40), (2, 130), (17, 5), (3, 40)]]
+    context = Context(ids(150))
+    return [Request(context, ids(b), ids(t)) for b, t in [(3, 40), (1, 1), (25, 40), (2, 130), (17, 5), (3, 40)]]
 
 
-def by_definition(model, context, branch):
-    ids = torch.tensor([*context, *branch.bridge, *branch.target], device=model.device)
+def by_definition(model, branch):
+    ids = torch.tensor([*branch.context.ids, *branch.bridge, *branch.target], device=model.device)
     with torch.inference_mode():
         logprobs = model(ids[None]).logits[0].float().log_softmax(-1)
     return np.array([logprobs[i - 1, ids[i]].item() for i in range(len(ids) - len(branch.target), len(ids))])
 
 
 def assert_matches_whole_passes(engine, tolerance=1e-4):
-    context, branches = passes()
-    found = list(engine.score(engine.prefill(context), branches))
-    literal = list(LiteralEngine(engine.model).score(context, branches))
+    branches = passes()
+    branches.insert(2, passes(seed=1)[0])  # on another context
+    found = list(engine.score(branches))
+    literal = list(LiteralEngine(engine.model).score(branches))
     for branch, ours, reference in zip(branches, found, literal, strict=True):
         np.testing.assert_allclose(ours, reference, atol=tolerance, rtol=0)
-        np.testing.assert_allclose(ours, by_definition(engine.model, context, branch), atol=tolerance, rtol=0)
+        np.testing.assert_allclose(ours, by_definition(engine.model, branch), atol=tolerance, rtol=0)
 
 
 def test_every_served_architecture_is_tested():
@@ -90,10 +93,10 @@ def test_other_models_take_whole_passes_and_say_so(family, changes, reason):
     engine = choose_engine(tiny_model(family, **changes), warnings.append)
     assert isinstance(engine, LiteralEngine)
     assert len(warnings) == 1 and reason in warnings[0]
-    context, branches = passes()
+    branches = passes()
     for branch in branches:
-        [found] = engine.score(engine.prefill(context), [branch])
-        np.testing.assert_allclose(found, by_definition(engine.model, context, branch), atol=1e-4)
+        [found] = engine.score([branch])
+        np.testing.assert_allclose(found, by_definition(engine.model, branch), atol=1e-4)
 
 
 def leak(monkeypatch):
@@ -139,12 +142,11 @@ def test_the_context_is_read_once_and_nothing_is_padded():
     model, read, projected = tiny_model(), [], []
     model.get_input_embeddings().register_forward_hook(lambda _, inputs, __: read.append(inputs[0].numel()))
     model.lm_head.register_forward_hook(lambda _, inputs, __: projected.append(len(inputs[0])))
-    context, branches = passes()
+    branches = passes()
     engine = SharedPrefixEngine(model, budget=256)
-    prefix = engine.prefill(context)
     for _ in range(10):
-        list(engine.score(prefix, branches))
-    assert sum(read) == len(context) + 10 * sum(len(b.bridge) + len(b.target) - 1 for b in branches)
+        list(engine.score(branches))
+    assert sum(read) == 150 + 10 * sum(len(b.bridge) + len(b.target) - 1 for b in branches)
     assert max(read) <= 256
     assert sum(projected) == 10 * sum(len(branch.target) for branch in branches)
     assert max(projected) <= 32
@@ -160,16 +162,15 @@ def short_of_memory(model, tokens):
 
 def test_packs_shrink_when_memory_runs_out():
     engine = SharedPrefixEngine(tiny_model())
-    context, branches = passes()
-    prefix = engine.prefill(context)
-    expected = list(engine.score(prefix, branches))
+    branches = passes()
+    expected = list(engine.score(branches))
     short_of_memory(engine.model, 140)
-    for found, wanted in zip(engine.score(prefix, branches), expected, strict=True):
+    for found, wanted in zip(engine.score(branches), expected, strict=True):
         np.testing.assert_allclose(found, wanted, atol=1e-4)
     assert engine.budget < 2048
     short_of_memory(engine.model, 100)
     with pytest.raises(torch.OutOfMemoryError):
-        list(engine.score(prefix, branches))
+        list(engine.score(branches))
 
 
 def test_plain_products_match_the_fused_kernel(monkeypatch):
@@ -232,5 +233,5 @@ def test_no_layer_waits_for_the_host():
     layers = engine.model.model.layers
     layers[0].register_forward_pre_hook(lambda *_: torch.cuda.set_sync_debug_mode("error"))
     layers[-1].register_forward_hook(lambda *_: torch.cuda.set_sync_debug_mode("default"), always_call=True)
-    context, branches = passes()
-    assert len(list(engine.score(engine.prefill(context), branches))) == len(branches)
+    branches = passes()
+    assert len(list(engine.score(branches))) == len(branches)

@@ -3,7 +3,7 @@ import pytest
 
 from selfcond.errors import JobError
 from selfcond.method import pieces
-from selfcond.method.pieces import Branch
+from selfcond.method.requests import Request
 from selfcond.proxy import loading
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.literal import LiteralEngine
@@ -18,11 +18,13 @@ def test_the_fast_engine_matches_whole_passes_token_by_token():
     tokenizer, model = portable(loading.load_tokenizer(checkpoint)), loading.load_model(checkpoint, "float32", "cpu")
     engine = choose_engine(model, warn=pytest.fail)
     assert isinstance(engine, SharedPrefixEngine) and len(checkpoint.revision) == 40
-    context = pieces.context(tokenizer, "A title", prose(0, 150), pieces.INSTRUCTION, 999).ids
+    context = pieces.context(tokenizer, "A title", prose(0, 150), pieces.INSTRUCTION, 999)
     target = pieces.target(tokenizer, "The bound in Table 2 is loose, and one seed cannot show a gain.", 99).ids
-    branches = [Branch(pieces.bridge(tokenizer, hint), target) for hint in (None, "bound loose, seed", "Table gain.")]
-    found = list(engine.score(engine.prefill(context), branches))
-    np.testing.assert_allclose(found, list(LiteralEngine(model).score(context, branches)), atol=1e-4)
+    requests = [
+        Request(context, pieces.bridge(tokenizer, hint), target) for hint in (None, "bound loose, seed", "Table gain.")
+    ]
+    found = list(engine.score(requests))
+    np.testing.assert_allclose(found, list(LiteralEngine(model).score(requests)), atol=1e-4)
 
 
 def test_a_soft_capped_model_keeps_its_cap(tmp_path):

@@ -27,7 +27,7 @@ def address(tmp_path_factory):
     rows.loc[0, ["score", "review", "title", "url"]] = [-1, HOSTILE, HOSTILE, "javascript:window.hacked=1"]
     rows.loc[20:22, ["score", "review_words"]] = [[np.nan, 100], [-1, 10], [4, 100]]
     calibration = calibrate([write_run(folder / "reference", reviews(300), detailed=0)])
-    report.write(screen(write_run(folder / "run", rows, detailed=20), calibration, 0.01), Location.parse(folder))
+    report.write(screen([write_run(folder / "run", rows, detailed=20)], calibration, 0.01), Location.parse(folder))
     return (folder / "report.html").as_uri()
 
 

@@ -6,11 +6,13 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from selfcond.pipeline.job import Job, Options
-from selfcond.pipeline.tasks.scoring import ScoreTables
+from selfcond.inputs.shards import find_shards
 from selfcond.runs import schema
 from selfcond.runs.run import Run
+from selfcond.storage import Location
+from selfcond.tasks.plan import Plan
 from tests import samples
+from tests.pipeline.toy import Toy
 from tests.rays import ROOT
 
 STORED = ROOT / "tests" / "stored"
@@ -46,11 +48,9 @@ def test_a_stored_run_opens_whole(cli, version):
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_stored_run_has_nothing_left_to_do_for_its_input(tmp_path, version):
     folder = shutil.copytree(STORED / f"format-{version}", tmp_path / "copy")
-    with Job(folder / "input.parquet", folder / "run", Options()) as job:
-        task = ScoreTables()
-        task.record = job.stored
-        books, picks = job.plan(task)
-        assert not picks and books.is_current(job.stored)
+    settings = Toy(None, Run(folder / "run").record)
+    shards, run = find_shards([folder / "input.parquet"]), Location.parse(folder / "run")
+    assert Plan(settings, shards, run, choose_device=None, retry_failed=False, prune=False).is_done
 
 
 def test_a_newer_format_is_refused_by_name(cli, tmp_path):

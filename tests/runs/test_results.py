@@ -8,6 +8,7 @@ from selfcond.errors import JobError
 from selfcond.runs import results
 from selfcond.runs.lease import Lease
 from selfcond.runs.results import Results
+from selfcond.runs.run import latest
 from selfcond.runs.schema import RESULT
 from selfcond.storage import Location
 
@@ -33,7 +34,7 @@ def test_a_compaction_cut_short_anywhere_keeps_the_latest_of_every_result(tmp_pa
     with suppress(StopIteration):
         opened(tmp_path, guard=lambda: next(left)).compact("abcd")
     store = opened(tmp_path)
-    assert store.summaries("abcd")["status"].to_pylist() == ["ok"] * 4
+    assert latest(store.summaries(), "abcd")["status"].to_pylist() == ["ok"] * 4
     store.compact("abcd")
     assert sorted(pq.read_table(tmp_path)["result_key"].to_pylist()) == list("abcd")
 

@@ -1,6 +1,7 @@
 """The figures that go inside HTML pages."""
 
 import base64
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,8 @@ def token_curves(explanation: Explanation) -> str:
     """Figure 3 of the paper: each token's log-probability in the two kinds of pass, and its gain."""
     figure = Figure(figsize=(9, 4.2), layout="constrained")
     top, bottom = figure.add_subplot(2, 1, 1), figure.add_subplot(2, 1, 2)
-    tokens, gains = np.arange(1, len(explanation.baseline) + 1), explanation.token_gains
-    for (name, values), colour in zip(explanation.curves.items(), (COLOURS["FD"], COLOURS["MP"]), strict=True):
+    tokens, gains = np.arange(1, len(explanation.token_ends) + 1), explanation.measurement.parts
+    for (name, values), colour in zip(explanation.curves.items(), cycle(COLOURS[it] for it in ("FD", "MP", "PI"))):
         top.plot(tokens[: len(values)], values, color=colour, linewidth=0.7, label=name)
     bottom.plot(tokens, gains, color="#777777", linewidth=0.7, label="Each token")
     bottom.axhline(gains.mean(), color=COLOURS["H"], linestyle="--", label=f"Score, {gains.mean():.3f}")

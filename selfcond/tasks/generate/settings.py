@@ -76,7 +76,9 @@ class GenerateSettings:
         held = stored.record.methods if stored and stored.record.settings.get("kind") == kind else []
         methods = list(dict.fromkeys([*held, *(variant.name for variant in self.variants)]))
         return GenerateTask(
-            record=RunRecord(task="generate", model=backend.name, methods=methods, settings=settings | backend.settings),
+            record=RunRecord(
+                task="generate", model=backend.name, methods=methods, settings=settings | backend.settings
+            ),
             models=backend.models,
             tables=REPLY_TABLES,
             fields=("regime", *KINDS[kind].fields),
@@ -108,7 +110,9 @@ class GenerateSettings:
     def _served(self, server: Server) -> _Backend:
         clients = min(math.ceil(server.concurrency / _THREADS_PER_ACTOR), _MOST_ACTORS)
         connect = partial(ServedModel, server, self.model, self.max_new_tokens, server.concurrency // clients)
-        return _Backend(self.model, Models(clients=clients), RoughTokenizer(), lambda _: connect(), {"backend": "server"})
+        return _Backend(
+            self.model, Models(clients=clients), RoughTokenizer(), lambda _: connect(), {"backend": "server"}
+        )
 
     def _paper_limit(self, window: int | None) -> int:
         """By default, what the window leaves after the reply and 1,024 tokens of instructions and bullets."""

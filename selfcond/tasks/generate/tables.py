@@ -35,8 +35,7 @@ def _as_input(record: RunRecord, rows: pa.Table, results: pa.Table) -> pa.Table:
     methods = results["method"].to_pylist()
     seed = f",seed={record.settings['seed']}" if record.settings["seed"] else ""
     ids = [
-        f"{source}:{model}:{name}{seed}"
-        for source, name in zip(rows["review_id"].to_pylist(), methods, strict=True)
+        f"{source}:{model}:{name}{seed}" for source, name in zip(rows["review_id"].to_pylist(), methods, strict=True)
     ]
     made = {
         "derived_from": rows["review_id"],
@@ -49,7 +48,6 @@ def _as_input(record: RunRecord, rows: pa.Table, results: pa.Table) -> pa.Table:
     dropped = ("bullets", *(_REVIEWERS_OWN if regime != "MP" else ()))
     kept = {name: rows[name] for name in rows.schema.names if name not in dropped}
     return pa.table(kept | made | {name: settings[name] for name in settings.schema.names})
-
 
 
 REPLY_TABLES = Tables("replies", REPLIES, REPLIES.names, _publish)

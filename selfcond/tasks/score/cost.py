@@ -41,5 +41,7 @@ class Costs:
         requests = []
         for method in methods:
             with suppress(RowError):  # A score may refuse some reviews.
-                requests += rehearse(self._scores[method], Case(context, paperless, target, self._tokenizer, weights={}))
+                requests += rehearse(
+                    self._scores[method], Case(context, paperless, target, self._tokenizer, weights={})
+                )
         return list(dict.fromkeys(requests))

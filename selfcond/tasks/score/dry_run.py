@@ -90,4 +90,6 @@ def _paper_size(task: ScoreTask, parser: Parser, paper: str | bytes) -> Size:
         kept, tokens = pieces.cut_paper(task.tokenizer, paper, limit)
         return Size(tokens, len(kept) < len(paper))
     pages = parser.page_count(paper)
-    return Size(min(pages * TOKENS_PER_PAGE, limit), pages * TOKENS_PER_PAGE > limit, min(pages, limit // TOKENS_PER_PAGE + 1))
+    return Size(
+        min(pages * TOKENS_PER_PAGE, limit), pages * TOKENS_PER_PAGE > limit, min(pages, limit // TOKENS_PER_PAGE + 1)
+    )
