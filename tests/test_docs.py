@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from transformers import AutoModelForSequenceClassification
 
+from selfcond.runs.run import Run
+from tests.fabricate import reviews, write_run
 from tests.models import save_tiny
 from tests.rays import ROOT
 
@@ -47,6 +49,19 @@ def test_the_page_on_redoing_the_paper_runs_on_real_reviews(cli, inline, shared,
         [2018, 5, 1, 0],
         [2019, 5, 1, 0],
     ]
+
+
+def test_the_python_page_runs(cli, inline, tmp_path, monkeypatch):
+    """The calibration that it reads is made up, once its run shows the settings to match."""
+    monkeypatch.chdir(tmp_path)
+    *scoring, reading = blocks("python.md", "python")
+    exec("\n".join(scoring), names := {})
+    record = Run("run").record
+    write_run("reference", reviews(30).assign(method=record.methods[0]), model=record.model, **record.settings)
+    assert cli("calibrate", "reference", "-o", "calibration.json").code == 0
+    exec(reading, names)
+    pd.testing.assert_frame_equal(names["scorer"](names["reviews"]), names["scores"], atol=1e-4)
+    assert names["counts"] == {"ok": 2} and list(names["aucs"].auc) == [1] and len(names["queue"]) == 2
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -71,8 +71,9 @@ def explain_rows(runs: Sequence[Run], rows: pd.DataFrame) -> list[Explanation]:
     """Explain these scored rows, reading each run's tokens once."""
     measured = [field.name for field in fields(Measurement)]
     details = read_details(runs, rows, ["review", "token_ends", *measured])
-    plain = rows.astype(object).where(rows.notna(), None).to_dict("records")
-    return [
-        Explanation(runs[row[SOURCE]], row, it["review"], it["token_ends"] or [], Measurement(*map(it.get, measured)))
-        for row, it in zip(plain, details, strict=True)
-    ]
+
+    def explanation(row: dict[str, Any], stored: dict[str, Any]) -> Explanation:
+        measurement = Measurement(**{name: stored[name] for name in measured})
+        return Explanation(runs[row[SOURCE]], row, stored["review"], stored["token_ends"] or [], measurement)
+
+    return list(map(explanation, rows.astype(object).where(rows.notna(), None).to_dict("records"), details))

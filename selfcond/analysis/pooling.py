@@ -66,7 +66,7 @@ def one_method(scores: pd.DataFrame, wanted: str | None) -> pd.DataFrame:
 
 def read_details(runs: Sequence[Run], rows: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]]:
     """These columns of tokens/, for each of these scored rows."""
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for index, keys in rows.groupby(SOURCE).result_key:
         found |= {it["result_key"]: it for it in runs[index].tokens(set(keys), columns).to_pylist()}
         if not found.keys() >= set(keys):

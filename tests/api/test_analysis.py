@@ -41,7 +41,8 @@ def test_a_screening_of_two_runs_is_the_commands(cli, tmp_path):
     write_run(tmp_path / "reference", reviews(150), detailed=0)
     archive, runs = reviews(20, prefix="new", seed=1), [tmp_path / "a", tmp_path / "b"]
     write_run(runs[0], archive[::2]), write_run(runs[1], archive[1::2])
-    assert cli("calibrate", tmp_path / "reference", "-o", file := tmp_path / "calibration.json").code == 0
+    file = tmp_path / "calibration.json"
+    assert cli("calibrate", tmp_path / "reference", "-o", file).code == 0
     assert cli("screen", *runs, "--calibration", file, "--fpr=0.05", "-o", tmp_path / "out").code == 0
     found = selfcond.screen(*runs, calibration=file, fpr=0.05)
     pd.testing.assert_frame_equal(found, pd.read_parquet(tmp_path / "out" / "screening.parquet"))
