@@ -58,7 +58,9 @@ class Cluster:
             return
         on_stop = signal.getsignal(signal.SIGTERM)
         quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-        AuthenticationTokenLoader.instance().reset_cache()  # It may hold the token of an earlier private Ray.
+        self._open.callback(logging.getLogger("ray").setLevel, logging.getLogger("ray").level)
+        AuthenticationTokenLoader.instance().reset_cache()  # Ray would keep one token for all its clusters.
+        self._open.callback(AuthenticationTokenLoader.instance().reset_cache)
         if self.is_private:
             self._start(quiet)
         else:
@@ -113,7 +115,9 @@ class Cluster:
         home = {"HOME": settings.pop("HOME")}
         self._open.enter_context(environment(settings | _NO_METRICS))
         self._open.callback(ray.shutdown)
-        ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # Read at import, before our settings.
+        constants = ray._private.ray_constants
+        self._open.callback(setattr, constants, "ENABLE_RAY_CLUSTER", constants.ENABLE_RAY_CLUSTER)
+        constants.ENABLE_RAY_CLUSTER = False  # Read at import, before our settings.
         workers = {"env_vars": _WORKER_SETTINGS | {"HOME": str(Path.home())}}  # for the user's models and credentials
         try:
             with environment(home):

@@ -4,8 +4,8 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from typing import Any, cast
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from selfcond.errors import JobError
 from selfcond.pipeline import dataflow
 from selfcond.pipeline.cluster import Cluster
+from selfcond.pipeline.logs import logged
 from selfcond.pipeline.placement import Placement
 from selfcond.pipeline.stages import unpacked
 from selfcond.pipeline.supervisor import News, Reporter, Supervisor
@@ -40,13 +41,9 @@ def stream(
     supervisor: Any = ray.remote(Supervisor).options(num_cpus=0, scheduling_strategy=here).remote()
     watch = _Watch(cluster, supervisor, {file for file in files if isinstance(file, Location)}, placement, patience)
     try:
-        with (
-            _logged(cluster),
-            dataflow.own_context(),
-            closing(
-                _arrivals(dataflow.build(task, picks, placement, cluster.nodes(), Reporter(supervisor)))
-            ) as arrivals,
-        ):
+        with logged(cluster.logs), dataflow.own_context(), ExitStack() as stack:
+            dataset = dataflow.build(task, picks, placement, cluster.nodes(), Reporter(supervisor))
+            arrivals = stack.enter_context(closing(_arrivals(dataset)))
             for arrival in arrivals:
                 if isinstance(arrival, Exception):
                     watch.look()
@@ -137,18 +134,3 @@ def _arrivals(dataset: Dataset) -> Generator[pa.Table | Exception | None]:
                 if isinstance(thread, StreamingExecutor):
                     thread.shutdown(force=True)
             receiver.join(0.25)
-
-
-@contextmanager
-def _logged(cluster: Cluster) -> Iterator[None]:
-    """Send what Ray would print to a file among its other logs."""
-    file = logging.FileHandler(cluster.logs / "selfcond-driver.log")
-    before = {logger: logger.handlers for logger in map(logging.getLogger, ("ray", "ray.data", "py.warnings"))}
-    for logger in before:
-        logger.handlers = [file]
-    try:
-        yield
-    finally:
-        for logger, handlers in before.items():
-            logger.handlers = handlers
-        file.close()

@@ -65,9 +65,12 @@ def test_a_sweep_shares_the_context_and_the_baseline(score, monkeypatch, tmp_pat
     monkeypatch.setattr(SharedPrefixEngine, "_prefill", lambda e, ids: contexts.append(ids) or prefill(e, ids))
     monkeypatch.setattr(SharedPrefixEngine, "_score_pack", lambda e, p, b: branches.extend(b) or pack(e, p, b))
     families = ["words:draws=4", "ngrams:draws=2", "cover", "prefix", "suffix", "surprisal", "keywords", "sentences"]
-    swept = scores(score(samples.rows(2, 3), *(f"--hints={family}" for family in families)))
+    swept = scores(run := score(samples.rows(2, 3), *(f"--hints={family}" for family in families)))
+    details = pq.read_table(run / "tokens").to_pylist()
+    passes = {(detail["review"], hint) for detail in details for hint in (None, *detail["hints"])}
     start_up = 1, 3
-    assert (len(contexts), len(branches)) == (start_up[0] + 2, start_up[1] + 6 * (1 + 4 + 2 + 3 + 5))
+    assert (len(contexts), len(branches)) == (start_up[0] + 2, start_up[1] + len(passes))
+    assert sum(len(detail["hints"]) for detail in details) == 6 * (4 + 2 + 3 + 5)
     assert len(swept) == 48 and {row["status"] for row in swept} == {"ok"}
     alone = column(score(samples.rows(2, 3), "--hints=surprisal", output="alone"))
     assert {r["review_id"]: r["score"] for r in swept if "surprisal" in r["method"]} == pytest.approx(alone, abs=1e-4)

@@ -1,6 +1,10 @@
 """What `generate` publishes: `outcomes/` accounts for every row, and `reviews/` holds those that succeeded."""
 
-from collections.abc import Sequence
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from urllib.request import pathname2url
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,14 +12,15 @@ import pyarrow.compute as pc
 from selfcond.generation.kinds import KINDS, Variant
 from selfcond.inputs.columns import with_column
 from selfcond.inputs.shards import GENERATED
-from selfcond.inputs.survey import Survey
+from selfcond.inputs.survey import Row, Survey
 from selfcond.parquet import write_table
-from selfcond.runs.generated import write_shards
+from selfcond.runs.run import parts
 from selfcond.runs.schema import REPLIES, RunRecord
 from selfcond.runs.statuses import OK
 from selfcond.runs.tables import Tables, join_to_input
 from selfcond.storage import Location
 
+_SHARD_BYTES = 64 * 2**20
 _REVIEWERS_OWN = ("reviewer_id", "url", "rating", "confidence")  # true of a polished review, but of no other
 
 
@@ -25,7 +30,7 @@ def _publish(folder: Location, record: RunRecord, survey: Survey, positions: Seq
     good = pc.equal(results["status"], OK)
     sources = pa.array(positions, pa.int64()).filter(good)
     table = _as_input(record, survey.carried.take(sources), results.filter(good))
-    write_shards(folder / GENERATED, survey, sources.to_pylist(), table)
+    _write_shards(folder / GENERATED, survey, sources.to_pylist(), table)
 
 
 def _as_input(record: RunRecord, rows: pa.Table, results: pa.Table) -> pa.Table:
@@ -48,6 +53,50 @@ def _as_input(record: RunRecord, rows: pa.Table, results: pa.Table) -> pa.Table:
     dropped = ("bullets", *(_REVIEWERS_OWN if regime != "MP" else ()))
     kept = {name: rows[name] for name in rows.schema.names if name not in dropped}
     return pa.table(kept | made | {name: settings[name] for name in settings.schema.names})
+
+
+def _write_shards(folder: Location, survey: Survey, positions: Sequence[int], table: pa.Table) -> None:
+    """Row i of `table` comes from row `positions[i]` of the survey. Without a `review`, it keeps that row's."""
+    stale = set(parts(folder))
+    for number, chunk in enumerate(_chunks(folder, survey, positions)):
+        rows, papers, reviews = zip(*chunk, strict=True)
+        shard = table.take(list(rows)).append_column("paper", pa.array(papers))
+        if "review" not in shard.schema.names:
+            shard = shard.append_column("review", pa.array(reviews, pa.string()))
+        file = folder / f"part-{number:05}.parquet"
+        write_table(file, shard)
+        stale.discard(file)
+    for file in stale:
+        file.delete()
+
+
+def _chunks(folder: Location, survey: Survey, positions: Sequence[int]) -> Iterator[list[tuple[int, str | bytes, str]]]:
+    """A column holds text or PDF bytes, never both, so a chunk also ends where that changes."""
+    offspring: dict[int, list[int]] = defaultdict(list)
+    for number, position in enumerate(positions):
+        offspring[id(survey.rows[position])].append(number)
+    found = (
+        (number, _paper(folder, row, cells["paper"]), cells["review"])
+        for row, cells in survey.cells("paper", "review")
+        for number in offspring.get(id(row), [])
+    )
+    for _, alike in groupby(found, key=lambda entry: type(entry[1])):
+        chunk, size = [], 0
+        for entry in alike:
+            chunk.append(entry)
+            if (size := size + len(entry[1])) > _SHARD_BYTES:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
+            yield chunk
+
+
+def _paper(folder: Location, row: Row, cell: str | bytes | None) -> str | bytes:
+    if row.file is None:
+        return cell or ""
+    if row.file.is_local and folder.is_local:  # Relative, so that the two folders can move together.
+        return posixpath.relpath(row.file.path, folder.path)
+    return f"file://{pathname2url(row.file.path)}" if row.file.is_local else str(row.file)
 
 
 REPLY_TABLES = Tables("replies", REPLIES, REPLIES.names, _publish)
