@@ -12,13 +12,14 @@ from pydantic import BaseModel, FiniteFloat, model_validator
 
 from selfcond.analysis import conformal, resemblance
 from selfcond.analysis.conformal import MIN_WORDS, PERMITTED, Band, Sample
-from selfcond.analysis.pooling import SOURCE, differences, one_method, read_scores, settings_of
+from selfcond.analysis.learning import Learned, Learner
+from selfcond.analysis.pooling import SOURCE, differences, one_method, read_scores, read_texts, settings_of
 from selfcond.errors import UsageError
 from selfcond.runs.run import Run
 from selfcond.runs.statuses import OK
 from selfcond.storage import Location
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # A file with nothing learned is written as 1, so that every release reads it.
 _REMEDIES = {
     "H": "Import reviews from before 2022 with --set regime=H.",
     "MP": "Polishing is permitted, so the rate must hold for it too. `selfcond generate polished` makes such reviews.",
@@ -31,34 +32,42 @@ class StoredSample(BaseModel):
     paper: list[int]
     words: list[int]
     score: list[FiniteFloat]
+    combined: list[FiniteFloat] | None = None  # with the wording, if that was learned
 
     @model_validator(mode="after")
     def _aligned(self) -> Self:
-        if not len(self.paper) == len(self.words) == len(self.score):
+        if not len(self.paper) == len(self.words) == len(self.score) == len(self.combined or self.score):
             raise ValueError("the lists differ in length")
         return self
 
+    def sample(self, values: list[float] | None = None) -> Sample:
+        return Sample(np.array(self.paper), np.array(self.words), np.array(values or self.score))
+
 
 class Calibration(BaseModel):
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     model: str
     method: str
     settings: dict[str, Any]
     profile: resemblance.Profile
     reviews: dict[str, StoredSample]
+    learned: Learned | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if not {*PERMITTED, "FD"} <= self.reviews.keys():
             raise ValueError("a regime is missing")
+        if any((it.combined is None) != (self.learned is None) for it in self.reviews.values()):
+            raise ValueError("a part of what was learned is missing")
         return self
 
     @property
     def reference(self) -> dict[str, Sample]:
-        return {name: Sample(*map(np.array, (it.paper, it.words, it.score))) for name, it in self.reviews.items()}
+        """The values that set the thresholds."""
+        return {name: it.sample(it.combined) for name, it in self.reviews.items()}
 
     def write(self, file: Location) -> None:
-        file.write(self.model_dump_json().encode() + b"\n")
+        file.write(self.model_dump_json(exclude_none=True).encode() + b"\n")
 
     @classmethod
     def read(cls, file: Location) -> Self:
@@ -91,27 +100,41 @@ class Promise:
     caught: float | None  # The share of the reference's FD reviews that is flagged.
 
 
-def calibrate(runs: Sequence[Run], method: str | None = None) -> Calibration:
-    scores = one_method(read_scores(runs, ["derived_from", *resemblance.LABELS]), method)
-    reviews = scores[(scores.status == OK) & np.isfinite(scores.score)]
-    usable = reviews[reviews.review_words >= MIN_WORDS]
-    for regime, remedy in _REMEDIES.items():
-        if not (usable.regime == regime).any():
-            raise UsageError(f"The runs hold no scored {regime} reviews of {MIN_WORDS} words or more. {remedy}")
-    first = usable.iloc[0]
+def calibrate(
+    runs: Sequence[Run], method: str | None = None, learn: bool = False, fpr: float | None = None
+) -> Calibration:
+    """With `learn`, the rate `fpr` says how many papers must be kept from training, to set its threshold."""
+    reviews = read_reference(runs, method, with_text=learn)
+    first, human = reviews.iloc[0], reviews[(reviews.regime == "H") & (reviews.review_words >= MIN_WORDS)]
+    learned, reviews = Learner(reviews, fpr).fit() if learn else (None, reviews)
+    stored = {
+        regime: StoredSample(**{name: values.tolist() for name, values in sample._asdict().items()})
+        for regime, sample in shuffled_reference(reviews).items()
+    }
+    for regime, sample in shuffled_reference(reviews, "combined").items() if learned else ():
+        stored[regime].combined = sample.score.tolist()
     return Calibration(
+        format_version=2 if learned else 1,
         model=first.model,
         method=first.method,
         settings=settings_of(runs[first[SOURCE]], first.method),
-        profile=resemblance.profile(runs, usable[usable.regime == "H"]),
-        reviews={
-            regime: StoredSample(**{name: values.tolist() for name, values in sample._asdict().items()})
-            for regime, sample in shuffled_reference(reviews).items()
-        },
+        profile=resemblance.profile(runs, human),
+        reviews=stored,
+        learned=learned,
     )
 
 
-def shuffled_reference(reviews: pd.DataFrame) -> dict[str, Sample]:
+def read_reference(runs: Sequence[Run], method: str | None, with_text: bool) -> pd.DataFrame:
+    """The scored H, MP and FD reviews."""
+    scores = one_method(read_scores(runs, ["derived_from", "generator", *resemblance.LABELS]), method)
+    reviews = scores[(scores.status == OK) & np.isfinite(scores.score) & scores.regime.isin([*PERMITTED, "FD"])]
+    for regime, remedy in _REMEDIES.items():
+        if not ((reviews.regime == regime) & (reviews.review_words >= MIN_WORDS)).any():
+            raise UsageError(f"The runs hold no scored {regime} reviews of {MIN_WORDS} words or more. {remedy}")
+    return reviews.assign(text=read_texts(runs, reviews)) if with_text else reviews
+
+
+def shuffled_reference(reviews: pd.DataFrame, column: str = "score") -> dict[str, Sample]:
     """Put scored reviews in the order in which bands draw them, seeded by their ids.
 
     A polished review takes the place of its original, so the two classes draw the same reviews where they can.
@@ -127,9 +150,15 @@ def shuffled_reference(reviews: pd.DataFrame) -> dict[str, Sample]:
 
     paper = places(reviews.paper_id)
     order = np.lexsort([places(reviews.review_id), places(reviews.derived_from.fillna(reviews.review_id)), paper])
-    columns = (paper, reviews.review_words.to_numpy(int), reviews.score.to_numpy())
+    columns = (paper, reviews.review_words.to_numpy(int), reviews[column].to_numpy())
     rows = {regime: order[(reviews.regime == regime).to_numpy()[order]] for regime in (*PERMITTED, "FD")}
     return {regime: Sample(*(column[chosen] for column in columns)) for regime, chosen in rows.items()}
+
+
+def flags(reference: pd.DataFrame, reviews: pd.DataFrame, fpr: float, column: str = "score") -> np.ndarray:
+    """Which reviews a calibration on this reference would flag."""
+    bands = conformal.make_bands(shuffled_reference(reference, column), fpr)
+    return conformal.p_values(bands, reviews.review_words, reviews[column]) <= fpr
 
 
 def promise(reference: dict[str, Sample], fpr: float) -> Promise:

@@ -60,8 +60,6 @@ class Band:
 
 def make_bands(reference: Mapping[str, Sample], fpr: float) -> list[Band]:
     """Divide the lengths that the reference covers into as many bands as it can support at this rate."""
-    if not 0 < fpr < 1:
-        raise UsageError(f"--fpr is a share between 0 and 1, such as 0.01 for 1%. It cannot be {fpr:g}.")
     papers = partial(papers_in_each_class, reference)
     if (available := papers()) < papers_needed(fpr):
         raise UsageError(
@@ -99,6 +97,8 @@ def rank(papers: int, rate: float) -> int:
 
 
 def papers_needed(rate: float, k: int = 1) -> int:
+    if not 0 < rate < 1:
+        raise UsageError(f"--fpr is a share between 0 and 1, such as 0.01 for 1%. It cannot be {rate:g}.")
     return math.ceil(k / Fraction(str(rate))) - 1
 
 

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from selfcond.analysis.conformal import PERMITTED, Band, Sample, class_p_values
+from selfcond.analysis.conformal import PERMITTED, Band, Sample, class_p_values, p_values
 from selfcond.analysis.pooling import read_texts
 from selfcond.runs.run import Run
 
 LABELS = ("paper_version",)
 AS_REVIEWED = "reviewed"  # The `paper_version` of a paper that its reviewers saw.
 NOTABLE = 0.1  # A share of reviews, or a difference between two shares.
+NOTABLE_DRIFT = 0.2  # In standard deviations of the permitted reviews.
 _FEW = 30
 _FORM_SAMPLE = 500
 _HEADING = re.compile(r"^[#* ]*([^\W\d_][\w ,/&'()-]{2,70}?)[* ]*(?::|\r?$)", re.MULTILINE)
@@ -60,7 +61,7 @@ def profile_warnings(reference: Profile, archive: Profile) -> Iterator[str]:
         ("had their paper cut", reference.paper_truncated, archive.paper_truncated),
         ("were cut", reference.review_truncated, archive.review_truncated),
     ]:
-        if abs(now - then) > NOTABLE or now > 0.5:
+        if abs(now - then) > NOTABLE:
             yield (
                 f"{now:.0%} of these reviews {what} at the token limit, against {then:.0%} in the reference. "
                 "What the model does not read changes the score."
@@ -96,6 +97,23 @@ def score_warnings(reference: Mapping[str, Sample], bands: Sequence[Band], judge
         yield (
             f"Scores are high across the archive: {min(above):.0%} lie above the reference's median, not half. "
             "The reference does not fit this archive, and the list may miss more than it would otherwise."
+        )
+
+
+def drift_warnings(
+    reference: Mapping[str, Sample], bands: Sequence[Band], fpr: float, unflagged: pd.DataFrame
+) -> Iterator[str]:
+    """Compares the reviews that are not flagged on each side, paper by paper, and allows two standard errors."""
+    permitted = pd.concat([pd.DataFrame(reference[regime]._asdict()) for regime in PERMITTED])
+    permitted = permitted[p_values(bands, permitted.words, permitted.score) > fpr]
+    then, now = permitted.groupby("paper").score.mean(), unflagged.groupby("paper_id").combined.mean()
+    drift, margin = (now.mean() - then.mean()) / permitted.score.std(), np.hypot(now.sem(), then.sem())
+    if abs(drift) > NOTABLE_DRIFT + 2 * margin / permitted.score.std():
+        harm = "there may be many more false alarms than stated" if drift < 0 else "the list may miss more"
+        yield (
+            f"Even the reviews that are not flagged lie {abs(drift):.1f} standard deviations "
+            f"{'below' if drift < 0 else 'above'} the reference's, so {harm}. Learned wording does not travel between "
+            "venues, forms or ways of polishing. Calibrate on reviews more like these."
         )
 
 

@@ -10,20 +10,26 @@ import pyarrow as pa
 from selfcond.analysis import conformal, patterns, resemblance
 from selfcond.analysis.calibration import Calibration, Promise, promise
 from selfcond.analysis.conformal import PERMITTED, Band, Sample
+from selfcond.analysis.learning import SIGNALS
 from selfcond.analysis.metrics import Estimate
-from selfcond.analysis.pooling import one_method, read_scores, unfinished
+from selfcond.analysis.pooling import one_method, read_scores, read_texts, unfinished
 from selfcond.errors import UsageError
 from selfcond.runs.run import Run
 from selfcond.runs.statuses import OK
 
 TOO_SHORT = "too_short"
 FAR_ABOVE = "Far above the human range. Sampling at a high temperature does this, and so can garbled text."
+MOST_FLAGGED = 0.75
+MOSTLY_FLAGGED = (
+    "{:.0%} of these reviews are flagged. That is more likely a reference that does not fit than a finding."
+)
 LONGER = "Longer than any review in the reference."
 COLUMNS = pa.schema(
     dict.fromkeys(["review_id", "paper_id", "title", "url", "reviewer_id"], pa.string())
     | {"score": pa.float64(), "p_value": pa.float64(), "flagged": pa.bool_()}
     | {"reason": pa.string(), "note": pa.string()}
 )
+LEARNED_COLUMNS = pa.schema({"wording": pa.float64(), "combined": pa.float64(), "raised_by": pa.string()})
 
 
 @dataclass(frozen=True)
@@ -41,8 +47,12 @@ class Screening:
         return self.reviews.dropna(subset="p_value")
 
     @property
+    def columns(self) -> pa.Schema:
+        return pa.schema([*COLUMNS, *(LEARNED_COLUMNS if self.calibration.learned else ())])
+
+    @property
     def table(self) -> pa.Table:
-        return pa.Table.from_pandas(self.reviews, COLUMNS, preserve_index=False).replace_schema_metadata()
+        return pa.Table.from_pandas(self.reviews, self.columns, preserve_index=False).replace_schema_metadata()
 
 
 def screen(runs: Sequence[Run], calibration: Calibration, fpr: float, method: str | None = None) -> Screening:
@@ -53,25 +63,53 @@ def screen(runs: Sequence[Run], calibration: Calibration, fpr: float, method: st
     reviews = one_method(reviews, method or calibration.method)
     if reviews.method[0] != calibration.method:
         raise UsageError(f"The calibration is for the method {calibration.method}, not {reviews.method[0]}.")
-    reference = calibration.reference
+    reference, learned = calibration.reference, calibration.learned
+    if learned and (available := conformal.papers_in_each_class(reference)) < conformal.papers_needed(fpr):
+        raise UsageError(
+            f"A false-alarm rate of {100 * fpr:g}% takes {conformal.papers_needed(fpr):,} papers that were not trained "
+            f"on, and this calibration kept {available:,}. Pass the rate to `calibrate --learn`, or raise --fpr."
+        )
     promised = promise(reference, fpr)
     bands = promised.bands
 
-    reviews["p_value"] = conformal.p_values(bands, reviews.review_words, reviews.score.where(reviews.status == OK))
+    scored = reviews[reviews.status == OK]
+    if learned:
+        reviews["wording"] = pd.Series(learned.model.read(list(read_texts(runs, scored))), scored.index)
+    reviews["combined"] = (learned.combined(reviews) if learned else reviews.score).where(reviews.status == OK)
+    reviews["p_value"] = conformal.p_values(bands, reviews.review_words, reviews.combined)
     reviews["flagged"] = reviews.p_value <= fpr
     reviews["reason"] = reviews.status.replace(OK, TOO_SHORT).where(reviews.p_value.isna())
-    reviews["note"] = _notes(reviews, reference, bands)
-    reviews = reviews.sort_values(["p_value", "score", "review_id"], ignore_index=True)
+    reviews["note"] = _notes(reviews, {name: it.sample() for name, it in calibration.reviews.items()}, bands)
+    if learned:
+        reviews["raised_by"] = _raised_by(learned.parts(reviews), reviews.review_words, promised).where(reviews.flagged)
+    reviews = reviews.sort_values(["p_value", "combined", "review_id"], ignore_index=True)
 
-    scored, judged = reviews[reviews.status == OK], reviews.dropna(subset="p_value")
-    warnings = unfinished(runs)
-    if len(judged):
-        warnings += resemblance.score_warnings(reference, bands, judged)
+    judged = reviews.dropna(subset="p_value")
+    warnings = unfinished(runs) + _differences(runs, calibration, promised, reviews[reviews.status == OK])
+    share = patterns.low_information_share(judged, bands, fpr) if judged.paper_id.nunique() > 1 else None
+    return Screening(runs, calibration, promised, reviews, patterns.low_reviewers(judged, bands), share, warnings)
+
+
+def _differences(runs: Sequence[Run], calibration: Calibration, promised: Promise, scored: pd.DataFrame) -> list[str]:
+    """A learned calibration flags most delegated reviews, so it is the others that should resemble the reference."""
+    reference, warnings = calibration.reference, list[str]()
+    if calibration.learned:
+        if len(scored) and scored.flagged.mean() > MOST_FLAGGED:
+            return [MOSTLY_FLAGGED.format(scored.flagged.mean())]
+        scored = scored[~scored.flagged]
+        warnings += resemblance.drift_warnings(reference, promised.bands, promised.fpr, scored.dropna(subset="p_value"))
+    elif len(judged := scored.dropna(subset="p_value")):
+        warnings += resemblance.score_warnings(reference, promised.bands, judged)
     if len(scored):
         warnings += resemblance.length_warnings(reference, scored)
         warnings += resemblance.profile_warnings(calibration.profile, resemblance.profile(runs, scored))
-    share = patterns.low_information_share(judged, bands, fpr) if judged.paper_id.nunique() > 1 else None
-    return Screening(runs, calibration, promised, reviews, patterns.low_reviewers(judged, bands), share, warnings)
+    return warnings
+
+
+def _raised_by(parts: pd.DataFrame, words: pd.Series, promised: Promise) -> pd.Series:
+    """The signal that would raise a flag were the other one ordinary. `both` if each would, or neither."""
+    score, wording = (conformal.p_values(promised.bands, words, parts[name]) <= promised.fpr for name in SIGNALS)
+    return pd.Series(np.select([score == wording, score], ["both", "score"], "wording"), parts.index, dtype="str")
 
 
 def _notes(reviews: pd.DataFrame, reference: dict[str, Sample], bands: Sequence[Band]) -> pd.Series:

@@ -73,17 +73,27 @@ def calibrate(
     runs: Runs,
     output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The JSON file to write.")],
     method: Method = None,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Also learn the wording of the FD reviews, and join it to the score.")
+    ] = False,
+    fpr: Annotated[
+        float | None, typer.Option("--fpr", metavar="RATE", help="Show the share caught at this rate, by generator.")
+    ] = None,
 ) -> None:
     """Learn what permitted reviews (H and MP) score, for `screen`."""
     from selfcond.analysis import calibration, pooling
+    from selfcond.analysis.forecast import forecast
     from selfcond.report import calibration as report
     from selfcond.runs.run import Run
     from selfcond.storage import Location
 
     opened = [Run(run) for run in runs]
-    result = calibration.calibrate(opened, method)
+    result = calibration.calibrate(opened, method, learn, fpr)
+    caught = None if fpr is None else forecast(calibration.read_reference(opened, method, learn), fpr, learn)
     result.write(Location.parse(output))
     report.show(result, results)
+    if fpr and caught is not None:
+        report.show_forecast(caught, fpr, learn, results)
     notes.print(*pooling.unfinished(opened), f"The calibration is in {output}", sep="\n", soft_wrap=True)
 
 

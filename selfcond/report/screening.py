@@ -9,7 +9,8 @@ from rich.console import Console
 from selfcond.analysis import patterns
 from selfcond.analysis.conformal import PERMITTED
 from selfcond.analysis.explanation import explain_rows
-from selfcond.analysis.screening import COLUMNS, TOO_SHORT, Screening
+from selfcond.analysis.learning import SIGNALS
+from selfcond.analysis.screening import TOO_SHORT, Screening
 from selfcond.inputs.regimes import REGIMES
 from selfcond.parquet import write_table
 from selfcond.report.pages import write_page
@@ -19,22 +20,24 @@ from selfcond.runs.statuses import OK
 from selfcond.storage import Location
 
 TEXTS_SHOWN = 300
+_VALUES = ("score", "wording", "combined")
 
 
 def write(screening: Screening, folder: Location) -> None:
-    reviews, judged = screening.reviews, screening.judged
+    reviews, judged, calibration = screening.reviews, screening.judged, screening.calibration
+    label = "Score and wording, combined" if calibration.learned else "Score"
     write_page(
         folder / "report.html",
         "report.html",
         screening=screening,
         counts=_counts(screening),
         patterns=patterns,
-        chart=against_reference(judged, screening.calibration.reference) if len(judged) else None,
+        chart=against_reference(judged, calibration.reference, label) if len(judged) else None,
         explanations=explain_rows(screening.runs, judged.head(TEXTS_SHOWN)),
         data=_page_data(screening),
     )
     write_table(folder / "screening.parquet", screening.table)
-    write_csv(folder / "screening.csv", reviews[COLUMNS.names])
+    write_csv(folder / "screening.csv", reviews[screening.columns.names])
 
 
 def show(screening: Screening, console: Console) -> None:
@@ -65,14 +68,14 @@ def _counts(screening: Screening) -> dict[str, float]:
 
 def _page_data(screening: Screening) -> dict[str, Any]:
     """What report.js needs, by column, which takes half the room that rows would."""
-    reviews, bands = screening.reviews, screening.promise.bands
-    columns = reviews[[*COLUMNS.names, "review_words", "error"]].round({"score": 4})
+    reviews, bands, learned = screening.reviews, screening.promise.bands, screening.calibration.learned
+    columns = reviews[[*screening.columns.names, "review_words", "error"]].round(dict.fromkeys(_VALUES, 4))
     columns["band"] = None
     for index, band in enumerate(bands):
         inside = band.holds(reviews.review_words) & reviews.p_value.notna()
         columns.loc[inside, "band"] = index
         for regime in PERMITTED:
-            columns.loc[inside, regime] = band.at_or_below(regime, reviews.score[inside])
+            columns.loc[inside, regime] = band.at_or_below(regime, reviews.combined[inside])
 
     def outline(regime: str, scores: np.ndarray) -> dict[str, Any]:
         marks = np.quantile(scores, np.linspace(0, 1, min(len(scores), 200))).round(4).tolist()
@@ -89,6 +92,7 @@ def _page_data(screening: Screening) -> dict[str, Any]:
             for band in bands
         ],
         "reviewers": list(screening.reviewers.items()),
+        "signals": learned and learned.model_dump(include=set(SIGNALS)),
         "rate": percent(screening.promise.fpr),
     }
 

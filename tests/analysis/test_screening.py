@@ -32,7 +32,7 @@ def test_the_file_holds_no_text_or_id_and_reads_back_equal(calibration, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format_version": 2}, "Upgrade"), ({"reviews": {}}, "damaged"), ({"model": 1}, "damaged")]
+    ("change", "message"), [({"format_version": 3}, "Upgrade"), ({"reviews": {}}, "damaged"), ({"model": 1}, "damaged")]
 )
 def test_a_file_that_cannot_be_trusted_is_refused(calibration, tmp_path, change, message):
     (tmp_path / "file").write_text(json.dumps(calibration.model_dump() | change))

@@ -29,11 +29,11 @@ def token_curves(explanation: Explanation) -> str:
 
 
 @styled
-def against_reference(judged: pd.DataFrame, reference: dict[str, Sample]) -> str:
+def against_reference(judged: pd.DataFrame, reference: dict[str, Sample], label: str) -> str:
     figure = Figure(figsize=(9, 3), layout="constrained")
     scores, lengths = figure.add_subplot(1, 2, 1), figure.add_subplot(1, 2, 2)
     sets = {f"Reference, {REGIMES[name]}": (reference[name], COLOURS[name]) for name in PERMITTED}
-    sets["This archive"] = (Sample(judged.paper_id, judged.review_words, judged.score), COLOURS["FD"])
+    sets["This archive"] = (Sample(judged.paper_id, judged.review_words, judged.combined), COLOURS["FD"])
     for name, (sample, colour) in sets.items():
         density(scores, sample.score, name, color=colour)
         density(lengths, np.log10(sample.words), name, color=colour)
@@ -43,7 +43,7 @@ def against_reference(judged: pd.DataFrame, reference: dict[str, Sample]) -> str
         scores.set_xlim(least - (most - least) / 10, most + (most - least) / 10)
     ticks = [30, 100, 300, 1000, 3000]
     lengths.set_xticks(np.log10(ticks), [f"{tick:,}" for tick in ticks])
-    scores.set(xlabel="Score", ylabel="Density", yticks=[])
+    scores.set(xlabel=label, ylabel="Density", yticks=[])
     lengths.set(xlabel="Words", yticks=[])
     figure.legend(*scores.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     return _data_uri(figure)

@@ -5,6 +5,7 @@ const packed = Object.entries(data.reviews);
 const reviews = data.reviews.review_id.codes.map((_, index) => {
   const review = { index };
   for (const [name, column] of packed) review[name] = column.values[column.codes[index]];
+  review.combined ??= review.score;
   review.flag = review.flagged ? "flagged" : review.reason;
   return review;
 });
@@ -18,7 +19,13 @@ const TITLE = { name: "Title", key: "title" };
 const WORDS = { name: "Words", key: "review_words", digits: 0 };
 const SCORE = { name: "Score", key: "score", digits: 3 };
 const P_VALUE = { name: "p-value", key: "p_value", digits: 4 };
-const QUEUE = [REVIEW, PAPER, TITLE, REVIEWER, WORDS, SCORE, P_VALUE, { name: "Status", key: "flag" }];
+const LEARNED = data.signals ? [{ name: "Wording", key: "wording", digits: 3 }, { name: "Raised by", key: "raised_by" }] : [];
+const QUEUE = [REVIEW, PAPER, TITLE, REVIEWER, WORDS, SCORE, ...LEARNED, P_VALUE, { name: "Status", key: "flag" }];
+const RAISED_BY = {
+  score: "The score raised this flag: the review adds little to what a model expects from the paper.",
+  wording: "The wording raised this flag: it is like that of the reference's delegated reviews.",
+  both: "The score and the wording raised this flag together.",
+};
 const TALLY = [
   { name: "Reviews", key: "reviews", digits: 0 },
   { name: "Flagged", key: "flags", digits: 0 },
@@ -87,15 +94,29 @@ function place(review) {
   const counts = band.classes.map((it) => `${review[it.regime]} of ${it.size} ${it.name}`).join(" and ");
   const outcome = element("b", {}, `${review.flagged ? "Flagged" : "Not flagged"} at a false-alarm rate of ${data.rate}. `);
   const reasoning =
-    `It has ${review.review_words} words and scores ${review.score.toFixed(4)}. Among reference reviews of ${band.words} ` +
+    `It has ${review.review_words} words and scores ${review.combined.toFixed(4)}${data.signals ? ", wording included" : ""}. ` +
+    `Among reference reviews of ${band.words} ` +
     `words, ${counts} reviews score as low or lower. Its p-value, ${figure(review.p_value, 4)}, is the larger of ` +
     `${band.classes.map((it) => `(1 + ${review[it.regime]}) / (${it.size} + 1)`).join(" and ")}.`;
-  return [element("h2", {}, "Its place in the reference"), element("p", {}, outcome, reasoning), strip(review, band)];
+  const heading = element("h2", {}, "Its place in the reference");
+  return [heading, element("p", {}, outcome, reasoning), strip(review, band), data.signals && signals(review)];
+}
+
+function signals(review) {
+  const terms = Object.entries(data.signals).map(([name, { centre, spread, weight }]) => {
+    const distance = (review[name] - centre) / spread;
+    const side = distance < 0 ? "below" : "above";
+    return (
+      ` Its ${name}, ${review[name].toFixed(4)}, lies ${Math.abs(distance).toFixed(1)} standard deviations ${side} ` +
+      `the mean of permitted reviews, and has ${Math.round(100 * weight)}% of the weight.`
+    );
+  });
+  return element("p", { id: "signals" }, element("b", {}, RAISED_BY[review.raised_by]), ...terms);
 }
 
 /** The reference's scores as rows of ticks, with the flagged range and this review marked. */
 function strip(review, band) {
-  const values = [review.score, ...band.classes.flatMap((it) => it.marks)];
+  const values = [review.combined, ...band.classes.flatMap((it) => it.marks)];
   const [least, most] = [Math.min(...values), Math.max(...values)];
   const x = (score) => 170 + (600 * (score - least)) / (most - least || 1);
   const shape = (tag, attributes, ...children) => {
@@ -114,8 +135,8 @@ function strip(review, band) {
       shape("text", { x: 0, y: 40 + 27 * row }, it.name),
       ...it.marks.map((score) => tick(score, 26 + 27 * row, 45 + 27 * row, { stroke: "#1c2128", opacity: 0.4 })),
     ]),
-    tick(review.score, 17, 78, { stroke: "#d55e00", "stroke-width": 3 }),
-    label(review.score, 12, "this review", "#b34e00"),
+    tick(review.combined, 17, 78, { stroke: "#d55e00", "stroke-width": 3 }),
+    label(review.combined, 12, "this review", "#b34e00"),
     label(band.threshold, 94, `flagged below ${band.threshold.toFixed(3)}`, "#57606a"),
   );
 }
