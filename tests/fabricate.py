@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from itertools import accumulate
+import zlib
+from itertools import accumulate, product
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,9 @@ SETTINGS = {
 }
 MEANS = {"H": 0.5, "MP": 0.47, "PI": 0.35, "FD": 0.25}
 WORDS = re.findall(r"\w+", "the a of baseline proof table claim is not weak clear why ablation seed data lemma and in")
+COMMON = ["".join(letters) for letters in product("bdfglmnprs", "aeiou", "ktvz")]
+DIALECTS = {name: [f"{name}{word}".lower() for word in COMMON[:20]] for name in ("alpha", "beta", "FD")}
+DIALECTS["MP"] = DIALECTS["FD"][:10]  # Polishing brings some of a machine's words.
 
 
 def reviews(papers, regimes=("H", "MP", "FD"), each=1, seed=0, prefix="p"):
@@ -54,6 +58,19 @@ def reviews(papers, regimes=("H", "MP", "FD"), each=1, seed=0, prefix="p"):
         }
         frames.append(pd.DataFrame(columns))
     return pd.concat(frames, ignore_index=True)
+
+
+def worded(rows, dialects=DIALECTS):
+    """Add texts. A tenth of the words are in the dialect of the regime, or of an FD review's generator."""
+
+    def text(row):
+        source = row.derived_from if isinstance(row.derived_from, str) else row.review_id
+        words = np.random.default_rng(zlib.crc32(source.encode())).choice(COMMON, 150).astype(object)
+        if dialect := dialects.get(row.regime, []) + dialects.get(row.generator, []) * (row.regime == "FD"):
+            words[::10] = np.random.default_rng(zlib.crc32(row.review_id.encode())).choice(dialect, 15)
+        return " ".join(words) + "."
+
+    return rows.assign(review=[text(row) for row in rows.itertuples()])
 
 
 def write_run(folder, rows, *, model="tiny/model", task="score", finished=True, detailed=400, **settings):

@@ -49,7 +49,9 @@ class Learner:
     def __init__(self, reviews: pd.DataFrame, fpr: float | None) -> None:
         self._held_out = reviews.paper_id.isin(threshold_papers(reviews, fpr))
         self._reviews = reviews.assign(row=range(len(reviews)))
-        self._present = terms.presence(map(terms.words, reviews.text))
+        words = list(map(terms.words, reviews.text))
+        self._present = terms.presence(words)
+        self._halves = [terms.presence(terms.half(it, which) for it in words) for which in (0, 1)]
 
     def fit(self, without: Collection[str] = ()) -> tuple[Learned, pd.DataFrame]:
         """What is learned with no review by these generators, and the reviews that it never saw, as it judges them."""
@@ -64,7 +66,7 @@ class Learner:
         return learned, unseen.assign(combined=learned.combined)
 
     def _model(self, reviews: pd.DataFrame) -> Wording:
-        return Wording.fit(self._present[reviews.row], reviews)
+        return Wording.fit(reviews, self._present[reviews.row], [half[reviews.row] for half in self._halves])
 
     def _judged(self, model: Wording, reviews: pd.DataFrame) -> pd.DataFrame:
         return reviews.assign(wording=model.values(self._present[reviews.row]))

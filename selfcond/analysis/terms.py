@@ -32,6 +32,11 @@ def words(review: str) -> list[str]:
     return [word for word in _WORD.findall(text) if word not in _SECTIONS]
 
 
+def half(words: Sequence[str], which: int) -> list[str]:
+    """Every other run of 20 words: the same manner from start to end, at half the length."""
+    return [word for start in range(20 * which, len(words), 40) for word in words[start : start + 20]]
+
+
 def features(words: Sequence[str]) -> np.ndarray:
     """That of each word, and then that of each pair of neighbours."""
     codes = np.fromiter(map(zlib.crc32, map(str.encode, words)), np.int64)

@@ -15,10 +15,11 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.class_weight import compute_sample_weight
 
 from selfcond.analysis import terms
+from selfcond.errors import UsageError
 
 FEWEST_PAPERS = 5  # must use a term. Rarer ones tell of a topic, or of a reviewer.
 _SHRINKAGE = 0.3
-_PAIR_WEIGHT = 5
+_PAIR_WEIGHT, _HALF_WEIGHT = 5, 0.1  # beside a review's 1
 _LEAST_NORM = 10  # about that of 30 known words. Fewer, as in another language, must not weigh as a whole review.
 _AT_ONCE = 5000
 
@@ -37,19 +38,30 @@ class Wording(BaseModel):
         return self
 
     @classmethod
-    def fit(cls, present: sparse.csr_matrix, reviews: pd.DataFrame) -> Self:
-        """Ridge regression to 1 for H and MP, to −1 for FD, and to 0 for the change that polishing made."""
+    def fit(cls, reviews: pd.DataFrame, present: sparse.csr_matrix, halves: Sequence[sparse.csr_matrix]) -> Self:
+        """Ridge regression to 0 for H and MP, and −1 for FD. With no intercept, a review of unknown words gets 0.
+
+        It is also asked for no change from an H review to its MP, and for a review's own value from each half of it.
+        """
         by_paper = OneHotEncoder().fit_transform(reviews[["paper_id"]]).T.tocsr() @ present
         features = np.flatnonzero(by_paper.getnnz(axis=0) >= FEWEST_PAPERS)
+        if not len(features):
+            raise UsageError(f"No word occurs in the reviews of {FEWEST_PAPERS} papers, so there is nothing to learn.")
         rarity = np.sqrt(1 + np.log(len(reviews) / present[:, features].getnnz(axis=0))).round(3)
-        vectors, labels = _vectors(present[:, features], rarity), np.where(reviews.regime == "FD", -1, 1)
+        whole, *parts = (_vectors(it[:, features], rarity) for it in (present, *halves))
+        labels = np.where(reviews.regime == "FD", -1, 0)
+        balance = compute_sample_weight("balanced", labels)
         originals = pd.Index(reviews.review_id).get_indexer(reviews.derived_from.where(reviews.regime == "MP"))
-        changes = vectors[originals >= 0] - vectors[originals[originals >= 0]]
-        with_intercept = sparse.bmat([[vectors, np.ones((len(labels), 1))], [changes, None]], "csr")
-        targets = np.r_[labels, np.zeros(changes.shape[0])]
-        importance = np.r_[compute_sample_weight("balanced", labels), np.full(changes.shape[0], _PAIR_WEIGHT)]
-        ridge = Ridge(_SHRINKAGE, fit_intercept=False, solver="lsqr").fit(with_intercept, targets, importance)
-        return cls(features=features.tolist(), rarity=rarity.tolist(), weights=ridge.coef_[:-1].round(5).tolist())
+        changes, pairs = whole[originals >= 0] - whole[originals[originals >= 0]], (originals >= 0).sum()
+        rows, targets, importance = zip(
+            (whole, labels, balance),
+            (changes, np.zeros(pairs), np.full(pairs, _PAIR_WEIGHT)),
+            *((part, labels, _HALF_WEIGHT * balance) for part in parts),
+            strict=True,
+        )
+        ridge = Ridge(_SHRINKAGE, fit_intercept=False, solver="lsqr", tol=1e-3)
+        ridge.fit(sparse.vstack(rows), np.concatenate(targets), np.concatenate(importance))
+        return cls(features=features.tolist(), rarity=rarity.tolist(), weights=ridge.coef_.round(5).tolist())
 
     def values(self, present: sparse.csr_matrix) -> np.ndarray:
         return _vectors(present[:, self.features], self.rarity) @ np.array(self.weights)
