@@ -61,7 +61,7 @@ class Learner:
         fold = pd.factorize(seen.paper_id, sort=True)[0] % _FOLDS
         # The model knows its own examples too well, so the signals are weighed on those that a fold left out.
         tried = pd.concat(self._judged(self._model(seen[fold != n]), seen[fold == n]) for n in range(_FOLDS))
-        learned = Learned(papers=seen.paper_id.nunique(), model=self._model(seen), **_signals(tried))
+        learned = Learned(papers=seen.paper_id.nunique(), model=self._model(seen), **weigh(tried))
         unseen = self._judged(learned.model, self._reviews[self._held_out])
         return learned, unseen.assign(combined=learned.combined)
 
@@ -94,7 +94,7 @@ def threshold_papers(reviews: pd.DataFrame, fpr: float | None) -> set[str]:
     return set([paper for paper in papers if paper not in examples][-max(needed, len(papers) // 2) :])
 
 
-def _signals(reviews: pd.DataFrame) -> dict[str, Signal]:
+def weigh(reviews: pd.DataFrame) -> dict[str, Signal]:
     """Least squares shares the weight among the signals that beat chance, and gives none of them less than nothing."""
     reviews = reviews.dropna(subset=SIGNALS)
     is_permitted = reviews.regime != "FD"

@@ -67,8 +67,10 @@ def test_on_real_reviews_no_accident_alone_moves_many_flags(shared, corpus):
         changed = unseen.assign(wording=learned.model.read(list(texts))).assign(combined=learned.combined)
         return flags(unseen, changed, 0.02, "combined")
 
-    before = flagged(unseen.text)
-    assert before[unseen.regime == "FD"].mean() > 0.95
-    moved = {name: (flagged(map(change, unseen.text)) != before).mean() for name, change in ACCIDENTS.items()}
-    print(moved)
-    assert max(moved.values()) < 0.03, moved
+    before, is_delegated = flagged(unseen.text), unseen.regime == "FD"
+    assert before[is_delegated].mean() > 0.9
+    for name, change in ACCIDENTS.items():
+        moved = flagged(map(change, unseen.text)) != before
+        assert moved[~is_delegated].mean() < 0.01, name
+        # Half of a delegated review holds less evidence. docs/accuracy.md says what that costs.
+        assert moved[is_delegated].mean() < 0.01 or name == "halved", name

@@ -84,14 +84,26 @@ def test_the_rate_holds_and_the_pairs_teach_it_to_ignore_polishing(calibration, 
         return (human - polished) / (human - delegated)
 
     rows = worded(reviews(20))
-    assert abs(gap(rows)) < 0.75 * gap(rows.assign(derived_from=None))
+    assert abs(gap(rows)) < 0.5 * abs(gap(rows.assign(derived_from=None)))
 
 
-def test_an_archive_that_is_polished_in_another_way_gets_a_warning(calibration, tmp_path):
-    archive = worded(
-        reviews(100, seed=1, prefix="new"), dialects=DIALECTS | {"MP": DIALECTS["MP"] + DIALECTS["alpha"][:1]}
+@pytest.mark.parametrize(("source", "warned"), [("saha", True), ("early", False)])
+def test_on_real_reviews_another_corpus_gets_a_warning_and_later_years_do_not(shared, tmp_path, source, warned):
+    saha, prism = (pd.read_parquet(shared / f"{name}.parquet").query("regime != 'PI'") for name in ("saha", "prism"))
+    is_early = prism.venue.str[-4:] <= "2022"
+    reference, archive = (
+        write_run(tmp_path / name, rows.drop(columns="paper").assign(score=0.5), detailed=0)
+        for name, rows in [("reference", saha if source == "saha" else prism[is_early]), ("run", prism[~is_early])]
     )
-    [warning] = screen([write_run(tmp_path, archive)], calibration, 0.05).warnings
+    warnings = screen([archive], calibrate([reference], learn=True, fpr=0.05), 0.05).warnings
+    assert any("many more false alarms" in warning for warning in warnings) == warned, warnings
+
+
+def test_an_archive_whose_unflagged_reviews_lie_low_gets_a_warning(calibration, tmp_path):
+    learned = calibration.learned.model_copy(deep=True)
+    learned.wording.centre += learned.wording.spread
+    archive = write_run(tmp_path, worded(reviews(100, seed=1, prefix="new")))
+    [warning] = screen([archive], calibration.model_copy(update={"learned": learned}), 0.05).warnings
     assert "many more false alarms" in warning
 
 

@@ -9,7 +9,7 @@ from selfcond.analysis.calibration import calibrate
 from selfcond.analysis.screening import screen
 from selfcond.report import screening as report
 from selfcond.storage import Location
-from tests.fabricate import reviews, write_run
+from tests.fabricate import DIALECTS, reviews, worded, write_run
 
 playwright = pytest.importorskip("playwright.sync_api", reason="the browser tests need playwright")
 
@@ -97,3 +97,15 @@ def test_the_other_lists_and_a_review_beyond_the_head_of_the_queue(page):
     page.go_back()
     page.locator("#reviewers").get_by_role("link", name="r7").click()
     playwright.expect(page.locator("#detail tr.flagged")).to_have_count(4)
+
+
+def test_a_learned_flag_names_its_signal_and_shows_the_wording_that_counted(browser, tmp_path):
+    calibration = calibrate([write_run(tmp_path / "reference", worded(reviews(40)).assign(score=0.5))], learn=True)
+    run = write_run(tmp_path / "run", worded(reviews(3, prefix="s")).assign(score=0.5))
+    report.write(screen([run], calibration, 0.05), Location.parse(tmp_path))
+    page = browser.new_page(offline=True)
+    page.goto((tmp_path / "report.html").as_uri())
+    page.locator("#queue").get_by_role("link", name="s1-0-FD").click()
+    playwright.expect(page.locator("#signals")).to_contain_text("The wording raised this flag")
+    assert page.locator("#detail .wording q").first.text_content() in DIALECTS["alpha"] + DIALECTS["FD"]
+    page.close()

@@ -12,6 +12,7 @@ from selfcond.runs.run import Run
 from selfcond.storage import Location
 from selfcond.tasks.plan import Plan
 from tests import samples
+from tests.fabricate import reviews, write_run
 from tests.pipeline.toy import Toy
 from tests.rays import ROOT
 
@@ -58,3 +59,13 @@ def test_a_newer_format_is_refused_by_name(cli, tmp_path):
     for command in (["status"], ["evaluate"], ["score", STORED / "format-1" / "input.parquet", "-o"]):
         result = cli(*command, tmp_path)
         assert result.code == 2 and "format version 99" in result.err and "Upgrade" in result.err
+
+
+def test_a_stored_calibration_gives_the_flags_that_it_gave_and_is_still_written_alike(cli, tmp_path):
+    stored = STORED / "calibration-1"
+    write_run(tmp_path / "run", reviews(40, seed=1, prefix="new"), detailed=0)
+    cli("screen", tmp_path / "run", "--calibration", stored / "calibration.json", "-o", tmp_path, "--fpr=0.05")
+    assert (tmp_path / "screening.csv").read_bytes() == (stored / "screening.csv").read_bytes()
+    write_run(tmp_path / "reference", reviews(40), detailed=0)
+    cli("calibrate", tmp_path / "reference", "-o", tmp_path / "calibration.json")
+    assert (tmp_path / "calibration.json").read_bytes() == (stored / "calibration.json").read_bytes()
