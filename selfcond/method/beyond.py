@@ -42,7 +42,7 @@ class Beyond:
 
     def reduce(self, case: Case, answers: Sequence[Answer]) -> Measurement:
         baseline, paperless = (answer.logprobs for answer in answers)
-        parts = token_scores(case.target, baseline, paperless, self.cap)
+        parts = token_scores(case.target, baseline, paperless, self.cap, self.cap)
         return Measurement(float(parts.mean()), baseline, token_scores=parts, paperless_logprobs=paperless)
 
 
@@ -66,15 +66,17 @@ def opening_ids(target: Target, opening: int) -> Ids:
     return target.ids[: content_tokens(target)[:opening][-1] + 1]
 
 
-def token_scores(target: Target, baseline: LogProbs, paperless: LogProbs, cap: int) -> NDArray[np.float64]:
+def token_scores(
+    target: Target, baseline: LogProbs, paperless: LogProbs, cap: int, gain_cap: int
+) -> NDArray[np.float64]:
     """Each token's part in the score, which is their mean. `paperless` covers the opening.
 
-    The cap keeps a few rare words, or a few copied from the paper, from deciding the score.
+    The caps keep a few rare words, or a few copied from the paper, from deciding the score.
     """
     content = content_tokens(target)
     opening = content[content < len(paperless)]
     with_paper = baseline.astype(np.float64)
     parts = np.zeros(len(baseline))
     parts[content] = np.minimum(-with_paper[content], cap) / len(content)
-    parts[opening] -= np.clip(with_paper[opening] - paperless[opening], -cap, cap) / len(opening)
+    parts[opening] -= np.clip(with_paper[opening] - paperless[opening], -gain_cap, gain_cap) / len(opening)
     return parts * len(baseline)

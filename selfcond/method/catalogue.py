@@ -11,6 +11,7 @@ from selfcond.method import families, names
 from selfcond.method.beyond import Beyond
 from selfcond.method.estimator import Estimator
 from selfcond.method.score import Captions, Score
+from selfcond.method.unquoted import Unquoted
 
 DEFAULT = "words"
 _LARGEST = 10_000
@@ -32,6 +33,7 @@ FAMILIES = {
     "keywords": Family(partial(Estimator, families.keywords), "ratio=0.3", needs_weights=True),
     "sentences": Family(partial(Estimator, families.sentences), "count=3", needs_weights=True),
     "beyond": Family(Beyond, "cap=2,opening=64"),
+    "unquoted": Family(Unquoted, "ratio=0.5,opening=128"),
 }
 
 

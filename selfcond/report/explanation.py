@@ -1,8 +1,9 @@
 """Reviews with each token shaded by its gain, in the terminal or as a page."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
@@ -29,11 +30,11 @@ def show(explanation: Explanation, console: Console) -> None:
     console.print(Text.assemble("\nGain in nats, from: ", *key, "\n"))
 
     tokens = len(explanation.token_ends)
-    stretches = np.array_split(np.arange(tokens), max(1, min(tokens, console.width - 24)))
+    bars = max(1, min(tokens, console.width - 24))
     console.print("Log-probability along the review, and its mean", style="bold")
     for curves in (explanation.curves, {"Gain": explanation.measurement.parts}):
-        for (name, values), line in zip(curves.items(), _sparklines(curves.values(), stretches), strict=True):
-            console.print(f"{name:<14}{values.mean():>7.3f}  {line}")
+        for (name, values), line in zip(curves.items(), _sparklines(curves.values(), tokens, bars), strict=True):
+            console.print(f"{name:<14}{np.nanmean(values):>7.3f}  {line}")
 
 
 def write(explanation: Explanation, file: Location) -> None:
@@ -54,9 +55,8 @@ def _style(gain: float) -> str:
     return "" if shade(gain) == shade(0) else f"black on {SHADES[shade(gain)]}"
 
 
-def _sparklines(curves: Iterable[np.ndarray], stretches: Sequence[np.ndarray]) -> list[str]:
-    """Draw curves on one scale, with a bar for each stretch of tokens that a curve covers."""
-    means = [[curve[stretch].mean() for stretch in stretches if stretch[-1] < len(curve)] for curve in curves]
-    every = np.concatenate(means)
-    heights = (np.interp(line, [every.min(), every.max()], [0, len(_BARS) - 1]).round().astype(int) for line in means)
-    return ["".join(_BARS[height] for height in line) for line in heights]
+def _sparklines(curves: Iterable[np.ndarray], tokens: int, bars: int) -> list[str]:
+    """Draw curves on one scale, with a bar for each stretch of tokens that a curve covers, and else a blank."""
+    means = pd.concat(map(pd.Series, curves), axis=1).groupby(lambda token: token * bars // tokens).mean()
+    heights = np.interp(means.T, [means.min().min(), means.max().max()], [0, len(_BARS) - 1]).round()
+    return ["".join(" " if np.isnan(it) else _BARS[int(it)] for it in line).rstrip() for line in heights]

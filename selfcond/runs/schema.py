@@ -42,7 +42,7 @@ TOKEN_DETAIL = pa.schema(
     [
         column("review", pa.string(), "The review as scored, after any cut"),
         column("token_ends", pa.list_(pa.int32()), "For each token, the character of the review before which it ends"),
-        column("base_logprobs", pa.list_(pa.float32()), "Each token's log-probability with no hint"),
+        column("base_logprobs", pa.list_(pa.float32()), "Each token's log-probability with no hint; NaN if unread"),
         column("hints", pa.list_(pa.string()), "Each draw's hint"),
         column("hint_logprobs", pa.list_(pa.list_(pa.float32())), "Each draw's log-probability of each token"),
         column("paperless_logprobs", pa.list_(pa.float32()), "Without the paper, as far as the score asks"),

@@ -38,7 +38,7 @@ def test_the_opening_ends_with_its_last_content_token():
 def test_a_score_worked_by_hand():
     review = target("The| proof| is| wrong|:| Lemma| fails")
     baseline, paperless = np.float32([-9, -0.5, -9, -7, -9, -1, -1.5]), np.float32([-1, -6, -1, -6.5])
-    parts = beyond.token_scores(review, baseline, paperless, cap=2)
+    parts = beyond.token_scores(review, baseline, paperless, cap=2, gain_cap=2)
     assert parts.mean() == pytest.approx((0.5 + 2 + 1 + 1.5) / 4 - (2 - 0.5) / 2)
     assert parts[[0, 2, 4]].tolist() == [0, 0, 0]
 
@@ -47,7 +47,7 @@ def test_length_alone_changes_nothing():
     def score(repeats):
         review = target("|".join([" The| proof| fails|."] * repeats))
         baseline = np.tile(np.float32([-1, -0.5, -3, -1]), repeats)
-        return beyond.token_scores(review, baseline, baseline[: len(beyond.opening_ids(review, 64))] - 1, cap=2).mean()
+        return beyond.token_scores(review, baseline, baseline[: len(beyond.opening_ids(review, 64))] - 1, 2, 2).mean()
 
     assert [score(1), score(32), score(500)] == pytest.approx([1.25 - 1] * 3)
 

@@ -123,7 +123,7 @@ class ScoreTask(Task[Reading, Asked]):
 def _columns(case: Case, measurement: Measurement) -> Result:
     return vars(measurement) | {
         "draw_scores": measurement.draw_scores or [measurement.score],
-        "base_logprob": float(measurement.base_logprobs.mean(dtype=np.float64)),
+        "base_logprob": float(np.nanmean(measurement.base_logprobs, dtype=np.float64)),
         "review": case.target.review,
         "review_words": len(case.words),
         "review_tokens": len(case.target.ids),
