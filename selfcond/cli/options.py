@@ -24,7 +24,7 @@ Inputs = Annotated[
 ]
 Output = Annotated[str, Option("--output", "-o", metavar="RUN", help="The run folder: a path or URI.")]
 Seed = Annotated[int, Option(help="Seeds every random draw.")]
-Dtype = Annotated[str, Option(help="bfloat16, float16, float32, or auto for what the hardware does fast.")]
+Dtype = Annotated[str, Option(help="bfloat16, float16, float32, the inexact float8, or auto to suit the hardware.")]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from selfcond.method.pieces import Context, Tokenizer
 from selfcond.method.salience import sentence_spans
 from selfcond.method.score import Case
 
@@ -18,7 +17,8 @@ _WORD = re.compile(r"[^\W_]+")
 
 def quoted_tokens(case: Case, ratio: Fraction) -> NDArray[np.bool_]:
     """For each token, whether at least `ratio` of its sentence's words lie in runs that the context has too."""
-    known, words, spans = _runs_in(case.tokenizer, case.context), case.words, sentence_spans(case.target.review)
+    known = _runs_in(case.tokenizer.decode(case.context.ids))
+    words, spans = case.words, sentence_spans(case.target.review)
     is_quoted = np.array([_share(" ".join(words[span]), known) >= ratio for span in spans])
     word_ends = [word.end() for word in re.finditer(r"\S+", case.target.review)]
     return is_quoted[np.searchsorted([word_ends[span.stop - 1] for span in spans[:-1]], case.target.ends)]
@@ -31,8 +31,8 @@ def _share(sentence: str, known: frozenset[tuple[str, ...]]) -> Fraction:
 
 
 @lru_cache(maxsize=1)  # A paper's reviews come one after another.
-def _runs_in(tokenizer: Tokenizer, context: Context) -> frozenset[tuple[str, ...]]:
-    return frozenset(_runs(_WORD.findall(tokenizer.decode(context.ids).lower())))
+def _runs_in(context: str) -> frozenset[tuple[str, ...]]:
+    return frozenset(_runs(_WORD.findall(context.lower())))
 
 
 def _runs(words: Sequence[str]) -> list[tuple[str, ...]]:

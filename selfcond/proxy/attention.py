@@ -4,31 +4,72 @@ A softmax over two sets of keys equals the two softmaxes, weighted by their sums
 prefix in one call, each attends to itself in another, and the two merge exactly (Juravsky et al., "Hydragen").
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor
+from torch.nn import Module
 from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
 
-from selfcond.proxy import kernels
-from selfcond.proxy.packing import Segments
+from selfcond.proxy import buckets, fusing, kernels
+from selfcond.proxy.kernels import Merge
+from selfcond.proxy.packing import Pack
+from selfcond.proxy.speedups import Speedup
 
 # Architectures whose layers mix tokens by plain causal attention alone, and whose logits are the plain head's.
 # The tests hold each against the literal engine.
-SERVED = ("gemma", "gpt2", "gpt_neox", "llama", "mistral", "mixtral", "olmo2", "phi3", "qwen2", "qwen3", "qwen3_moe")
+SERVED = (
+    *("gemma", "gpt2", "gpt_neox", "llama", "mistral", "mixtral"),
+    *("olmo2", "phi3", "qwen2", "qwen3", "qwen3_moe", "smollm3"),
+)
 _FIXED_POSITIONS = ("default", "linear", "llama3", "yarn")
 _NAME = "selfcond_shared_prefix"
 
+Prefix: TypeAlias = dict[Module, tuple[Tensor, Tensor]]  # a context's keys and values, by attention layer
+Attention: TypeAlias = Callable[[Module, Tensor, Tensor, Tensor, float], Tensor]  # with the shapes of kernels.py
 
-@dataclass(frozen=True)
-class Prefix:
-    """A context's keys and values, by attention layer. The first pass through a layer fills them in."""
 
-    length: int
-    layers: dict[torch.nn.Module, tuple[Tensor, Tensor]] = field(default_factory=dict, repr=False)
+class PrefixFilled(Exception):
+    """Ends a pass whose keys and values are all stored."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Filling:
+    """The attention of a context to itself, which fills its prefix."""
+
+    prefix: Prefix
+    layers: int
+    speedups: Speedup
+
+    def __call__(self, layer: Module, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        self.prefix[layer] = key, value = kernels.for_storing(key), kernels.for_storing(value)
+        if len(self.prefix) == self.layers and Speedup.LIGHT_LAST_LAYER in self.speedups:
+            raise PrefixFilled
+        if Speedup.CUDNN in self.speedups:
+            return buckets.causal(query, key, value, scale, _merge(self.speedups))[0]
+        return kernels.one_sequence(query, key, value, scale, causal=True)[0]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Branching:
+    """The attention of a pack: each pass to itself, and the branches to the prefix too."""
+
+    prefix: Prefix
+    pack: Pack
+    speedups: Speedup
+
+    def __call__(self, layer: Module, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        output, lse = kernels.within(query, key, value, scale, self.pack.segments)
+        if n := self.pack.branch_tokens:
+            merge, stored = _merge(self.speedups), self.prefix[layer]
+            if Speedup.CUDNN in self.speedups:
+                merge((output[:n], lse[:n]), buckets.across(query[:n], *stored, scale, merge))
+            else:
+                merge((output[:n], lse[:n]), kernels.across(query[:n], *stored, scale))
+        return output
 
 
 def obstacle(config: PreTrainedConfig) -> str | None:
@@ -44,7 +85,7 @@ def obstacle(config: PreTrainedConfig) -> str | None:
 
 @contextmanager
 def shared_prefix(model: PreTrainedModel) -> Iterator[None]:
-    """Inside, the model takes `prefix` and `segments` as arguments. Outside, it is as it was."""
+    """Inside, the model takes an `attention` as an argument. Outside, it is as it was."""
     AttentionInterface.register(_NAME, _attend)
     usual, model.config._attn_implementation = model.config._attn_implementation, _NAME
     try:
@@ -53,28 +94,13 @@ def shared_prefix(model: PreTrainedModel) -> Iterator[None]:
         model.config._attn_implementation = usual
 
 
+@torch.compiler.disable  # A compiled layer then knows nothing of packs, and serves them all.
 def _attend(
-    layer: torch.nn.Module,
-    query: Tensor,  # [1, heads, tokens, width]
-    key: Tensor,  # [1, groups, tokens, width]
-    value: Tensor,
-    _mask: None,
-    *,
-    prefix: Prefix,
-    segments: Segments,
-    scaling: float,
-    **_: Any,
+    layer: Module, query: Tensor, key: Tensor, value: Tensor, _: None, attention: Attention, scaling: float, **__: Any
 ) -> tuple[Tensor, None]:
-    query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
-    own, own_lse = kernels.within(query, key, value, scaling, segments)
-    if layer not in prefix.layers:
-        prefix.layers[layer] = _by_group(key), _by_group(value)
-        return own[None], None
-    shared, shared_lse = kernels.across(query, *prefix.layers[layer], scaling)
-    weight = torch.sigmoid(shared_lse - own_lse).to(own.dtype)  # the prefix's part of the whole softmax
-    return own.lerp_(shared, weight[..., None])[None], None
+    query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))  # from [1, heads, tokens, width]
+    return attention(layer, query, key, value, scaling)[None].contiguous(), None
 
 
-def _by_group(tensor: Tensor) -> Tensor:
-    """The same [tokens, groups, width], with each group's rows together in memory, as the kernels read them."""
-    return tensor.transpose(0, 1).contiguous().transpose(0, 1)
+def _merge(speedups: Speedup) -> Merge:
+    return fusing.merge if Speedup.FUSED in speedups else kernels.merge

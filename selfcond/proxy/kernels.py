@@ -5,6 +5,7 @@ Results are the output, [tokens, heads, width], and the log-sum-exp, [tokens, he
 """
 
 import math
+from collections.abc import Callable, Iterable
 from itertools import product
 from typing import TypeAlias
 
@@ -14,6 +15,7 @@ from torch import Tensor
 from selfcond.proxy.packing import Segments
 
 Attended: TypeAlias = tuple[Tensor, Tensor]
+Merge: TypeAlias = Callable[[Attended, Attended], Attended]
 
 
 def across(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Attended:
@@ -22,20 +24,52 @@ def across(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Attended:
         output, lse = unnormalised(query, key, value, scale)
         if (lse.sum() + output.sum()).isfinite():
             return output, lse
-    if not _has_flash(query):
-        return _one_sequence(query, key, value, scale, causal=False)
-    output, lse = _flash(query[None], key[None], value[None], None, len(query), len(key), scale, causal=False)
-    return output[0], lse[0].T
+    return one_sequence(query, key, value, scale, causal=False)
 
 
 def within(query: Tensor, key: Tensor, value: Tensor, scale: float, segments: Segments) -> Attended:
     """Every query sees its own segment, up to itself."""
     if not _has_flash(query):
-        parts = [_one_sequence(query[part], key[part], value[part], scale, causal=True) for part in segments.slices]
-        return torch.cat([output for output, _ in parts]), torch.cat([lse for _, lse in parts])
+        return joined(one_sequence(query[part], key[part], value[part], scale, causal=True) for part in segments.slices)
     edges, longest = segments.on_device[query.device], segments.longest
     output, lse = _flash(query, key, value, edges, longest, longest, scale, causal=True)
     return output, lse.T
+
+
+def one_sequence(query: Tensor, key: Tensor, value: Tensor, scale: float, causal: bool) -> Attended:
+    if _has_flash(query):
+        output, lse = _flash(query[None], key[None], value[None], None, len(query), len(key), scale, causal)
+        return output[0], lse[0].T
+    if not query.is_cpu:
+        return plain(query, key, value, scale, causal)
+    q, k, v = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
+    output, lse = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(q, k, v, is_causal=causal, scale=scale)
+    return output[0].transpose(0, 1), lse[0].T
+
+
+def cudnn(query: Tensor, key: Tensor, value: Tensor, scale: float, causal: bool) -> Attended:
+    """It builds a plan for each new shape or stride, so only `buckets.py` calls it."""
+    q, k, v = (tensor.contiguous()[None].transpose(1, 2) for tensor in (query, key, value))
+    output, lse, *_ = torch.ops.aten._scaled_dot_product_cudnn_attention(q, k, v, None, True, 0.0, causal, scale=scale)
+    return output[0].transpose(0, 1), lse.reshape(q.shape[1:3]).T
+
+
+def merge(first: Attended, second: Attended) -> Attended:
+    """The same queries' attention to two sets of keys, as if to both at once. It overwrites `first`'s output."""
+    (output, lse), (other, other_lse) = first, second
+    weight = torch.sigmoid(other_lse - lse).to(output.dtype)  # the second's part of the whole softmax
+    return output.lerp_(other, weight[..., None]), torch.logaddexp(lse, other_lse)
+
+
+def joined(parts: Iterable[Attended]) -> Attended:
+    """Consecutive queries' attention, end to end."""
+    outputs, lses = zip(*parts, strict=True)
+    return torch.cat(outputs), torch.cat(lses)
+
+
+def for_storing(tensor: Tensor) -> Tensor:
+    """Keys or values, laid out as the kernels read them: on a CPU, with each group's rows together."""
+    return tensor.transpose(0, 1).contiguous().transpose(0, 1) if tensor.is_cpu else tensor.contiguous()
 
 
 def _has_flash(query: Tensor) -> bool:
@@ -47,14 +81,6 @@ def _flash(
 ) -> Attended:
     """FlashAttention, compiled once for all lengths. The public wrappers change their signatures between releases."""
     return torch.ops.aten._flash_attention_forward(q, k, v, edges, edges, n, m, 0.0, causal, False, scale=scale)[:2]
-
-
-def _one_sequence(query: Tensor, key: Tensor, value: Tensor, scale: float, causal: bool) -> Attended:
-    if query.device.type != "cpu":
-        return plain(query, key, value, scale, causal)
-    q, k, v = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
-    output, lse = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(q, k, v, is_causal=causal, scale=scale)
-    return output[0].transpose(0, 1), lse[0].T
 
 
 def plain(query: Tensor, key: Tensor, value: Tensor, scale: float, causal: bool, block: int = 256) -> Attended:

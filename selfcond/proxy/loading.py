@@ -13,9 +13,10 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTra
 from transformers.utils import cached_file
 
 from selfcond.errors import JobError, UsageError
+from selfcond.proxy import float8
 from selfcond.proxy.checkpoint import SMALL_MODEL, Checkpoint, fingerprint
 
-DTYPES = ("bfloat16", "float16", "float32")
+DTYPES = ("bfloat16", "float16", "float32", "float8")
 
 
 @contextmanager
@@ -82,13 +83,20 @@ def load_model(checkpoint: Checkpoint, dtype: str, device: str, kind: Any = Auto
         options |= _placement(checkpoint.weight_bytes(dtype), checkpoint.name)
     try:
         model, report = kind.from_pretrained(
-            checkpoint.name, dtype=getattr(torch, dtype), output_loading_info=True, **options
+            checkpoint.name, dtype=torch_dtype(dtype), output_loading_info=True, **options
         )
     except (OSError, ValueError) as error:
         raise JobError(_unavailable(checkpoint.name, error)) from None
     if report["missing_keys"]:
         raise JobError(f"{checkpoint.name} has no weights for {min(report['missing_keys'])}, so they would be random.")
+    if dtype == "float8":
+        float8.convert(model)
     return model.eval()
+
+
+def torch_dtype(dtype: str) -> torch.dtype:
+    """Under float8, all but the layers' products is in bfloat16."""
+    return torch.bfloat16 if dtype == "float8" else getattr(torch, dtype)
 
 
 def local_device(device: str) -> str:

@@ -34,24 +34,30 @@ class Segments:
 @dataclass(frozen=True)
 class Pack:
     ids: torch.Tensor  # [tokens]
-    positions: torch.Tensor  # [tokens]: every branch starts where the context ends
+    positions: torch.Tensor  # [tokens]: a branch starts where the context ends, and a rider at 0
     segments: Segments
+    branch_tokens: int  # The branches come first.
     predictors: torch.Tensor  # [targets]: the token whose output predicts each target
     targets: torch.Tensor  # [targets]
 
 
-def pack(branches: Sequence[Request], start: int, devices: set[torch.device]) -> Pack:
-    segments = Segments.of([branch.branch_tokens for branch in branches], devices)
+def pack(branches: Sequence[Request], riders: Sequence[Request], start: int, devices: set[torch.device]) -> Pack:
+    """A rider is a whole pass, with a context of its own."""
+    requests = [*branches, *riders]
+    read = [[*it.bridge, *it.target[:-1]] for it in branches]
+    read += [[*it.context.ids, *it.bridge, *it.target[:-1]] for it in riders]
+    segments = Segments.of([len(ids) for ids in read], devices)
 
     def joined(parts: list) -> torch.Tensor:
         return torch.from_numpy(np.concatenate(parts).astype(np.int64))
 
     return Pack(
-        ids=joined([[*branch.bridge, *branch.target[:-1]] for branch in branches]),
-        positions=joined([start + np.arange(branch.branch_tokens) for branch in branches]),
+        ids=joined(read),
+        positions=joined([np.arange(len(ids)) + (start if n < len(branches) else 0) for n, ids in enumerate(read)]),
         segments=segments,
+        branch_tokens=segments.edges[len(branches)],
         predictors=joined(
-            [np.arange(end - len(branch.target), end) for branch, end in zip(branches, segments.edges[1:], strict=True)]
+            [np.arange(end - len(it.target), end) for it, end in zip(requests, segments.edges[1:], strict=True)]
         ),
-        targets=joined([branch.target for branch in branches]),
+        targets=joined([it.target for it in requests]),
     )

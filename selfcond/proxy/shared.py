@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import torch
@@ -11,78 +12,95 @@ from transformers import PreTrainedModel
 from selfcond.method.pieces import Context
 from selfcond.method.requests import LogProbs, Request
 from selfcond.proxy import packing
-from selfcond.proxy.attention import Prefix, shared_prefix
+from selfcond.proxy.attention import Attention, Branching, Filling, Prefix, PrefixFilled, shared_prefix
+from selfcond.proxy.fusing import FusedLayers
 from selfcond.proxy.literal import log_probabilities
-from selfcond.proxy.packing import Segments
+from selfcond.proxy.speedups import PLAIN, Speedup
+
+SHORT_CONTEXT = 128  # tokens, which cost less to read again for each pass than in a call of their own
 
 
 class SharedPrefixEngine:
     """Memory holds the latest call's contexts, one pack of at most `budget` tokens, and logits for an eighth of it."""
 
-    def __init__(self, model: PreTrainedModel, budget: int | None = None) -> None:
-        self.model = model
+    def __init__(self, model: PreTrainedModel, speedups: Speedup = PLAIN, budget: int | None = None) -> None:
+        self.model, self.speedups = model, speedups
         self._devices = {parameter.device for parameter in model.parameters()}
         self.budget = budget or self._affordable_tokens()
+        self._layers = FusedLayers(model).in_use if Speedup.FUSED in speedups else nullcontext
         self._prefixes: dict[Context, Prefix] = {}
 
     def score(self, requests: Sequence[Request]) -> Iterator[LogProbs]:
+        hosts = self._hosts(requests)
         groups: dict[Context, deque[Request]] = defaultdict(deque)
-        for request in requests:
-            groups[request.context].append(request)
+        for host, request in zip(hosts, requests, strict=True):
+            groups[host].append(request)
         self._prefixes = {context: prefix for context, prefix in self._prefixes.items() if context in groups}
-        answers = {context: self._branch(context, group) for context, group in groups.items()}
-        return (next(answers[request.context]) for request in requests)
+        answers = {context: self._answer(context, group) for context, group in groups.items()}
+        return (next(answers[host]) for host in hosts)
+
+    def _hosts(self, requests: Sequence[Request]) -> list[Context]:
+        """For each request, the context in whose packs it runs."""
+        contexts = [request.context for request in requests]
+        if Speedup.JOINT_PACKS not in self.speedups or not contexts:
+            return contexts
+        longest = max(contexts, key=lambda context: len(context.ids))
+        return [longest if len(context.ids) <= SHORT_CONTEXT else context for context in contexts]
 
     @torch.inference_mode()
-    def _prefill(self, context: Sequence[int]) -> Prefix:
-        prefix = Prefix(len(context))
-        segments = Segments.of([len(context)], self._devices)
-        self._hidden(torch.tensor(context), torch.arange(len(context)), prefix, segments)
-        return prefix
+    def _prefill(self, context: Context) -> Prefix:
+        filling = Filling({}, self.model.config.num_hidden_layers, self.speedups)
+        with suppress(PrefixFilled):
+            self._hidden(torch.tensor(context.ids), torch.arange(len(context.ids)), filling)
+        return filling.prefix
 
-    def _branch(self, context: Context, waiting: deque[Request]) -> Iterator[LogProbs]:
+    def _answer(self, context: Context, waiting: deque[Request]) -> Iterator[LogProbs]:
         """When memory runs out, packs shrink and the work goes on."""
         if context not in self._prefixes:
-            self._prefixes[context] = self._prefill(context.ids)
-        prefix = self._prefixes[context]
+            self._prefixes[context] = self._prefill(context)
         while waiting:
-            chosen = self._next_pack(waiting)
+            chosen = self._next_pack(context, waiting)
             try:
-                scored = self._score_pack(prefix, chosen)
+                scored = self._score_pack(context, chosen)
             except torch.OutOfMemoryError:
                 if len(chosen) == 1:
                     raise
                 self.budget = sum(request.branch_tokens for request in chosen) // 2
                 waiting.extendleft(reversed(chosen))
             else:
-                yield from scored
+                yield from (scored[request] for request in chosen)
 
-    def _next_pack(self, waiting: deque[Request]) -> list[Request]:
+    def _next_pack(self, context: Context, waiting: deque[Request]) -> list[Request]:
+        def tokens(request: Request) -> int:
+            return request.branch_tokens + (0 if request.context == context else len(request.context.ids))
+
         chosen = [waiting.popleft()]
-        room = self.budget - chosen[0].branch_tokens
-        while waiting and (room := room - waiting[0].branch_tokens) >= 0:
+        room = self.budget - tokens(chosen[0])
+        while waiting and (room := room - tokens(waiting[0])) >= 0:
             chosen.append(waiting.popleft())
         return chosen
 
     @torch.inference_mode()
-    def _score_pack(self, prefix: Prefix, branches: Sequence[Request]) -> list[LogProbs]:
-        pack = packing.pack(branches, prefix.length, self._devices)
+    def _score_pack(self, context: Context, requests: Sequence[Request]) -> dict[Request, LogProbs]:
+        branches = [request for request in requests if request.context == context]
+        riders = [request for request in requests if request.context != context]
+        pack = packing.pack(branches, riders, len(context.ids), self._devices)
         head = self.model.get_output_embeddings()
         targets = pack.targets.to(head.weight.device)
-        hidden = self._hidden(pack.ids, pack.positions, prefix, pack.segments)[pack.predictors]
+        hidden = self._hidden(pack.ids, pack.positions, Branching(self._prefixes[context], pack, self.speedups))
         rows = max(self.budget // 8, 16)
-        chunks = zip(hidden.split(rows), targets.split(rows), strict=True)
+        chunks = zip(hidden[pack.predictors].split(rows), targets.split(rows), strict=True)
         scored = torch.cat([log_probabilities(head(states), ids) for states, ids in chunks]).cpu().numpy()
-        return np.split(scored, np.cumsum([len(branch.target) for branch in branches[:-1]], dtype=int))
+        ends = np.cumsum([len(request.target) for request in branches + riders])
+        return dict(zip(branches + riders, np.split(scored, ends[:-1]), strict=True))
 
-    def _hidden(self, ids: Tensor, positions: Tensor, prefix: Prefix, segments: Segments) -> Tensor:
-        with shared_prefix(self.model):
+    def _hidden(self, ids: Tensor, positions: Tensor, attention: Attention) -> Tensor:
+        with shared_prefix(self.model), self._layers():
             return self.model.base_model(
                 input_ids=ids[None].to(self.model.device),
                 position_ids=positions[None].to(self.model.device),
                 use_cache=False,
-                prefix=prefix,
-                segments=segments,
+                attention=attention,
             ).last_hidden_state[0]
 
     def _affordable_tokens(self) -> int:

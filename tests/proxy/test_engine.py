@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from selfcond.method.pieces import Context
-from selfcond.method.requests import Request
 from selfcond.proxy import kernels, packing
 from selfcond.proxy.attention import SERVED
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.literal import LiteralEngine
 from selfcond.proxy.packing import Segments
 from selfcond.proxy.shared import SharedPrefixEngine
-from tests.models import VOCABULARY, tiny_model
+from tests.models import tiny_model
+from tests.proxy.exactness import assert_matches_whole_passes, by_definition, passes
 
 EXPERTS = {"num_experts": 4, "num_local_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
 LLAMA3 = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 32}
@@ -31,10 +30,12 @@ FAST = [
     ("gpt_neox", UNGROUPED),
     ("olmo2", {}),
     ("phi3", {}),
+    ("smollm3", {"no_rope_layers": [1, 0]}),
 ]
 SLOW = [
     ("mistral", {"sliding_window": 16}, "sliding window"),
     ("qwen3", {"use_sliding_window": True, "sliding_window": 16, "max_window_layers": 1}, "sliding window"),
+    ("smollm3", {"use_sliding_window": True, "sliding_window": 16, "no_rope_layers": [1, 0]}, "sliding window"),
     ("gemma2", {"sliding_window": 16}, "gemma2"),
     ("gemma3_text", {"sliding_window": 16}, "gemma3"),
     ("bloom", UNGROUPED, "bloom"),
@@ -45,34 +46,6 @@ SLOW = [
         "position scaling",
     ),
 ]
-
-
-def passes(seed=0):
-    """A context longer than any window above, and branches from one token long to longer than a pack."""
-    random = np.random.default_rng(seed)
-
-    def ids(count):
-        return tuple(random.integers(VOCABULARY, size=count).tolist())
-
-    context = Context(ids(150))
-    return [Request(context, ids(b), ids(t)) for b, t in [(3, 40), (1, 1), (25, 40), (2, 130), (17, 5), (3, 40)]]
-
-
-def by_definition(model, branch):
-    ids = torch.tensor([*branch.context.ids, *branch.bridge, *branch.target], device=model.device)
-    with torch.inference_mode():
-        logprobs = model(ids[None]).logits[0].float().log_softmax(-1)
-    return np.array([logprobs[i - 1, ids[i]].item() for i in range(len(ids) - len(branch.target), len(ids))])
-
-
-def assert_matches_whole_passes(engine, tolerance=1e-4):
-    branches = passes()
-    branches.insert(2, passes(seed=1)[0])  # on another context
-    found = list(engine.score(branches))
-    literal = list(LiteralEngine(engine.model).score(branches))
-    for branch, ours, reference in zip(branches, found, literal, strict=True):
-        np.testing.assert_allclose(ours, reference, atol=tolerance, rtol=0)
-        np.testing.assert_allclose(ours, by_definition(engine.model, branch), atol=tolerance, rtol=0)
 
 
 def test_every_served_architecture_is_tested():
@@ -106,7 +79,7 @@ def leak(monkeypatch):
 
 def shift(monkeypatch):
     pack = packing.pack
-    monkeypatch.setattr(packing, "pack", lambda branches, start, devices: pack(branches, start + 1, devices))
+    monkeypatch.setattr(packing, "pack", lambda branches, riders, start, on: pack(branches, riders, start + 1, on))
 
 
 @pytest.mark.parametrize("fault", [leak, shift])
@@ -174,7 +147,7 @@ def test_packs_shrink_when_memory_runs_out():
 
 
 def test_plain_products_match_the_fused_kernel(monkeypatch):
-    monkeypatch.setattr(kernels, "_one_sequence", lambda *a, causal: kernels.plain(*a, causal, block=16))
+    monkeypatch.setattr(kernels, "one_sequence", lambda *a, causal: kernels.plain(*a, causal, block=16))
     assert_matches_whole_passes(SharedPrefixEngine(tiny_model()))
 
 

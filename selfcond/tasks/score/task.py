@@ -90,7 +90,7 @@ class ScoreTask(Task[Reading, Asked]):
         from selfcond.proxy.loading import load_model
 
         model = load_model(self.models.checkpoints[0], self.models.dtype, device)
-        return partial(self._score, choose_engine(model, monitor.warn), monitor)
+        return partial(self._score, choose_engine(model, monitor.warn, self.tokenizer.ids), monitor)
 
     def _score(
         self, engine: Engine, monitor: Monitor, paper: Reading, parts: Sequence[tuple[Item, Asked]]

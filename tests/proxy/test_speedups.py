@@ -1,0 +1,134 @@
+"""A CPU stands in for the GPU: plain products for cuDNN, and torch.compile without its code generator."""
+
+from functools import reduce
+from operator import or_
+
+import numpy as np
+import pytest
+import torch
+from torch._dynamo.testing import CompileCounterWithBackend
+
+from selfcond.method.pieces import Context
+from selfcond.method.requests import Request
+from selfcond.proxy import buckets, fusing, kernels, trial
+from selfcond.proxy.shared import SharedPrefixEngine
+from selfcond.proxy.speedups import PLAIN, Speedup
+from tests.models import tiny_model
+from tests.proxy.exactness import assert_matches_whole_passes, passes
+
+ALL = reduce(or_, Speedup)
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """The shapes that cuDNN was given."""
+    shapes = set()
+
+    def cudnn(query, key, value, scale, causal):
+        shapes.add((len(query), len(key), causal))
+        return kernels.plain(query, key, value, scale, causal)
+
+    monkeypatch.setattr(kernels, "cudnn", cudnn)
+    monkeypatch.setattr(buckets, "BUCKET", 32)
+    return shapes
+
+
+@pytest.fixture
+def compiler(monkeypatch):
+    torch.compiler.reset()
+    fusing._compiled_merge.cache_clear()
+    monkeypatch.setattr(fusing, "BACKEND", counter := CompileCounterWithBackend("eager"))
+    return counter
+
+
+def score_lengths(engine, papers):
+    for length in papers:
+        context, target = Context(tuple(range(length))), tuple(range(length // 2))
+        list(engine.score([Request(context, (1,) * bridge, target) for bridge in (2, 5, 9)]))
+
+
+@pytest.mark.parametrize("speedups", [*Speedup, ALL], ids=str)
+def test_each_matches_whole_passes(plans, compiler, speedups):
+    engine = SharedPrefixEngine(tiny_model(), speedups)
+    for engine.budget in (100, 2048):
+        assert_matches_whole_passes(engine)
+    assert bool(plans) == (Speedup.CUDNN in speedups) and bool(compiler.frame_count) == (Speedup.FUSED in speedups)
+
+
+def test_new_lengths_need_no_new_plans(plans):
+    score_lengths(SharedPrefixEngine(tiny_model(), Speedup.CUDNN), range(64, 128, 3))
+    assert plans == {(64, 64, True), (96, 96, True), (32, 64, False), (32, 96, False)}
+
+
+def test_new_lengths_and_deeper_layers_compile_nothing(plans, compiler):
+    score_lengths(SharedPrefixEngine(tiny_model(), ALL), [70, 99])
+    compiled = compiler.frame_count
+    score_lengths(SharedPrefixEngine(tiny_model(num_hidden_layers=12), ALL), [41, 64, 77, 130, 201])
+    assert 0 < compiled == compiler.frame_count
+
+
+def calls(module):
+    seen = []
+    module.register_forward_hook(lambda _, inputs, __: seen.append(inputs[0].shape[1]))
+    return seen
+
+
+def test_a_paperless_pass_rides_in_the_papers_pack():
+    model = tiny_model()
+    read, first = calls(model.get_input_embeddings()), passes()[0]
+    list(SharedPrefixEngine(model, Speedup.JOINT_PACKS).score([first, first._replace(context=Context((1, 2)))]))
+    assert read == [150, 2 * first.branch_tokens + 2]
+
+
+def test_the_paper_skips_the_end_of_the_last_layer():
+    model = tiny_model()
+    read, first = calls(model.model.layers[-1].mlp), passes()[0]
+    list(SharedPrefixEngine(model, Speedup.LIGHT_LAST_LAYER).score([first]))
+    assert read == [first.branch_tokens]
+
+
+def test_the_cudnn_call_fits_torchs_signature_and_shapes():
+    query, key = (torch.empty(n, heads, 64, device="meta", dtype=torch.bfloat16) for n, heads in [(50, 8), (90, 2)])
+    output, lse = kernels.cudnn(query, key, key, 0.1, causal=False)
+    assert (output.shape, lse.shape) == ((50, 8, 64), (50, 8))
+
+
+def chosen(monkeypatch, slower=PLAIN):
+    """The answers are real. On the clock, each speed-up saves a second, and a `slower` one costs one."""
+
+    def timed(engine, requests):
+        return trial.Outcome(list(engine.score(requests)), 9 - len(engine.speedups) + 2 * len(engine.speedups & slower))
+
+    monkeypatch.setattr(trial, "timed", timed)
+    monkeypatch.setattr(fusing, "_compiled_merge", lambda: kernels.merge)
+    monkeypatch.setattr(fusing, "_compile", lambda function: function)
+    warnings = []
+    return trial.choose_speedups(tiny_model(max_position_embeddings=200), str.encode, warnings.append), warnings
+
+
+def test_the_trial_keeps_what_is_right_and_faster(plans, monkeypatch):
+    assert chosen(monkeypatch) == (ALL, [])
+    speedups, [warning] = chosen(monkeypatch, slower=Speedup.FUSED)
+    assert speedups == ~Speedup.FUSED and "FUSED is off, because it is no faster" in warning
+
+
+@pytest.mark.parametrize(
+    ("cudnn", "reason"),
+    [
+        (lambda q, k, v, scale, causal: kernels.plain(q, k, v, scale, False), "it changes the answers"),
+        (lambda q, k, v, scale, causal: kernels.plain(q, k, v, np.nan, causal), "it changes the answers"),
+        (kernels.cudnn, "it failed here (NotImplementedError"),
+    ],
+)
+def test_the_trial_drops_what_is_wrong_or_broken_and_keeps_the_rest(plans, monkeypatch, cudnn, reason):
+    monkeypatch.setattr(kernels, "cudnn", cudnn)
+    speedups, [warning] = chosen(monkeypatch)
+    assert speedups == ~Speedup.CUDNN and f"CUDNN is off, because {reason}" in warning
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("speedups", [*Speedup, ALL], ids=str)
+def test_each_matches_whole_passes_on_a_gpu(monkeypatch, speedups):
+    monkeypatch.setattr(buckets, "BUCKET", 64)
+    model = tiny_model(head_dim=64, initializer_range=0.1).to("cuda", torch.bfloat16)
+    assert_matches_whole_passes(SharedPrefixEngine(model, speedups), tolerance=0.2)
