@@ -18,8 +18,8 @@ lint: .venv/dev
 
 # For a bare GPU machine: it installs and downloads nothing, and needs torch, transformers, accelerate and pytest.
 gpu:
-	$(PYTHON) -m pytest -m gpu tests/proxy/test_engine.py
-	$(PYTHON) -m selfcond bench --device cuda
+	timeout 160 $(PYTHON) -m pytest -m gpu tests/proxy --ignore tests/proxy/test_real_model.py; tested=$$?; \
+	$(PYTHON) -m benchmarks.speedups --output $(or $(OUT),.)/gpu.md && exit $$tested
 
 schemas: .venv/core
 	$(BIN)/python -m selfcond.runs.schema schemas

@@ -12,7 +12,7 @@ def main() -> None:
     model = workload.load(workload.CPU_MODEL, "float32", "cpu")
     engine = SharedPrefixEngine(model)
     for reviews, draws in SIZES:
-        passes = Workload(f"words:draws={draws}", 256, 100, reviews).requests(model.config.vocab_size)
+        [passes] = Workload(f"words:draws={draws}", 256, 100, reviews).requests(model.config.vocab_size)
         list(engine.score(passes[0][:1]))  # which reads the paper
         with metered(model.device) as reading:
             scored = list(engine.score([request for review in passes for request in review]))

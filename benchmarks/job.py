@@ -1,11 +1,15 @@
-"""The whole job's rate beside the engine's own, on the same tokens: python benchmarks/job.py TABLE.parquet"""
+"""The whole job beside the engine alone and the paper's procedure: python benchmarks/job.py TABLE"""
 
-import sys
 import tempfile
 import time
+from pathlib import Path
 
 import pandas as pd
+import typer
 
+from selfcond.bench.baselines import WholePasses
+from selfcond.bench.race import Contender, take_turns
+from selfcond.bench.workload import CPU_MODEL, Review
 from selfcond.inputs.frames import frames
 from selfcond.method import pieces
 from selfcond.method.requests import Request
@@ -16,54 +20,38 @@ from selfcond.proxy.tokenizer import portable
 from selfcond.runs.run import Run
 from selfcond.tasks.score.settings import ScoreSettings
 
-PAPERS = 20
-SETTINGS = ScoreSettings(
-    "HuggingFaceTB/SmolLM2-135M-Instruct", ["words:draws=2"], max_paper_tokens=1024, max_review_tokens=300
-)
 
-
-def main(table: str) -> None:
+def main(table: Path, paper_tokens: int = 6000, review_tokens: int = 600, reviews: int = 4, draws: int = 10) -> None:
     rows = pd.read_parquet(table)
-    rows = rows[rows.paper_id.isin(rows.paper_id.unique()[:PAPERS])].groupby("paper_id").head(2)
+    longest = rows[rows.paper.str.len() == rows.paper.str.len().max()]
+    rows = longest.sort_values("review", key=lambda it: -it.str.len())[:reviews]
+    opener = rows[:1].assign(review_id="opener", paper="A paper.", review="A review of it.")  # It ends the start-up.
+    settings = ScoreSettings(CPU_MODEL, [f"words:draws={draws}"], 0, pieces.INSTRUCTION, paper_tokens, review_tokens)
     arrivals: dict[int, float] = {}
 
     def note(done: int, _: int) -> None:
         arrivals.setdefault(done, time.perf_counter())
 
     with tempfile.TemporaryDirectory() as folder:
-        record = run(SETTINGS, frames(rows), folder, Options(progress=note))
-        finished = Run(folder)
-        scores = finished.scores().to_pandas()
-        detail = finished.tokens(scores.result_key).to_pandas()
-    # Start-up ends with the first unit. Results are stored as they arrived, so the engine is timed on the others.
-    job_seconds = arrivals[len(rows)] - arrivals[min(done for done in arrivals if done)]
-    passes = detail[["result_key", "review", "hints"]].merge(scores[["result_key", "paper_id"]])
-    papers = list(passes.groupby("paper_id", sort=False))[1:]
-    engine_seconds = _engine_seconds(rows.groupby("paper_id").first(), papers, record.settings["dtype"])
-    print(f"{len(papers)} papers: the job took {job_seconds:.1f} s, and the engine alone {engine_seconds:.1f} s")
-    print(f"The job keeps {engine_seconds / job_seconds:.0%} of the engine's rate.")
+        record = run(settings, frames(pd.concat([opener, rows])), folder, Options(progress=note))
+        scores = Run(folder).scores().to_pandas().query("review_id != 'opener'")
+        passes = Run(folder).tokens(scores.result_key).to_pandas()
+    job = arrivals[1 + len(rows)] - arrivals[1]
 
-
-def _engine_seconds(texts: pd.DataFrame, papers: list[tuple[str, pd.DataFrame]], dtype: str) -> float:
-    checkpoint = loading.find(SETTINGS.model)
+    checkpoint = loading.find(CPU_MODEL)
     tokenizer = portable(loading.load_tokenizer(checkpoint))
-    engine = choose_engine(loading.load_model(checkpoint, dtype, "cpu"), print)
-    seconds = 0.0
-    for name, reviews in papers:
-        paper = texts.loc[name]
-        context = pieces.context(
-            tokenizer, paper.title, paper.paper, pieces.INSTRUCTION, SETTINGS.max_paper_tokens or 0
-        )
-        requests = [
-            Request(context, pieces.bridge(tokenizer, hint), tuple(tokenizer.ids(f" {row.review}")))
-            for row in reviews.itertuples()
-            for hint in (None, *row.hints)
-        ]
-        began = time.perf_counter()
-        list(engine.score(requests))
-        seconds += time.perf_counter() - began
-    return seconds
+    model = loading.load_model(checkpoint, record.settings["dtype"], "cpu")
+    context = pieces.context(tokenizer, rows.title.iloc[0], rows.paper.iloc[0], pieces.INSTRUCTION, paper_tokens)
+    asked: list[Review] = [
+        [Request(context, pieces.bridge(tokenizer, hint), tuple(tokenizer.ids(f" {text}"))) for hint in (None, *hints)]
+        for text, hints in zip(passes.review, passes.hints, strict=True)
+    ]
+    whole, engine = Contender("", WholePasses(model), timed_passes=1), Contender("", choose_engine(model, print))
+    take_turns([whole, engine], [asked], model.device, lambda: None)
+    print(f"{model.dtype}; a paper of {context.paper_tokens:,} tokens, reviews of {list(scores.review_tokens)}")
+    for name, seconds in {"The paper's procedure": whole.seconds, "The engine": engine.seconds, "The job": job}.items():
+        print(f"{name}: {seconds:.0f} s, {whole.seconds / seconds:.2f} times")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    typer.run(main)

@@ -1,4 +1,4 @@
-"""Score a sample of each corpus with a model: python benchmarks/measure_scores.py CORPORA confirm|length
+"""Score a sample of each corpus with a model: python benchmarks/measure_scores.py CORPORA TRIAL
 
 CORPORA holds the tables of corpora.py. Hashes of the ids make every choice. The results go to results/, and
 accuracy.py prints them.
@@ -18,6 +18,7 @@ RESULTS = Path(__file__).with_name("results")
 TRIALS = {  # the model, the scores, and the limits on the paper's tokens
     "confirm": ("HuggingFaceTB/SmolLM2-360M-Instruct", ["beyond", "unquoted"], [1024]),
     "length": ("HuggingFaceTB/SmolLM2-135M-Instruct", ["unquoted"], [1024, 3000, 6000]),
+    "float8": ("HuggingFaceTB/SmolLM2-135M-Instruct", ["unquoted"], [1024]),
 }
 PAPERS_BY_LENGTH = 10  # of each corpus
 HUMANISED = 20
@@ -61,15 +62,18 @@ def samples(corpora: Path) -> dict[str, pd.DataFrame]:
     )
     humanised = pd.read_parquet(corpora / "humanized.parquet").query("regime == 'FD'").drop_duplicates("paper_id")
     humanised = humanised[humanised.paper_id.isin(plain.paper_id)].assign(corpus="saha", variant="humanised")
+    pairs = plain[(plain.place < PAPERS_BY_LENGTH) & (plain.regime != "H")]
     return {
         "confirm": pd.concat([plain, borrowing.assign(variant="abstract"), humanised[:HUMANISED]]),
-        "length": plain[(plain.place < PAPERS_BY_LENGTH) & (plain.regime != "H")],
+        "length": pairs,
+        "float8": pairs,
     }
 
 
 def scorer(trial: str, limit: int) -> Scorer:
     model, hints, _ = TRIALS[trial]
-    return Scorer(model, hints=hints, max_paper_tokens=limit, max_review_tokens=REVIEW_TOKENS, dtype="float32")
+    dtype = "float8" if trial == "float8" else "float32"
+    return Scorer(model, hints=hints, max_paper_tokens=limit, max_review_tokens=REVIEW_TOKENS, dtype=dtype)
 
 
 def main(corpora: Path, trial: str) -> None:

@@ -27,6 +27,7 @@ def score(
     max_paper_tokens: int | None = None,
     max_review_tokens: int | None = None,
     weights_from: PathLike | None = None,
+    parser: str = "layout",
     dtype: str = "auto",
     trust_remote_code: bool = False,
     device: str = "auto",
@@ -60,7 +61,7 @@ def score(
     if unknown:
         raise UsageError(f"score() has no option {min(unknown)}.")
     limits, hints = (max_paper_tokens, max_review_tokens), [hints] if isinstance(hints, str) else hints
-    settings = ScoreSettings(model, hints, seed, instruction, *limits, weights_from, dtype, trust_remote_code)
+    settings = ScoreSettings(model, hints, seed, instruction, *limits, weights_from, dtype, trust_remote_code, parser)
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     shards = frames(inputs) if is_table(inputs) else find_shards(paths)
     with quietly(), progress_bar(progress) as advance:

@@ -33,7 +33,8 @@ class Scorer:
     max_paper_tokens   Cut a paper's tail here. The default depends on the model's window.
     max_review_tokens  Cut a review here. So does this default.
     weights_from       A run whose TF-IDF weights to take. Without it, they are fitted to the first table, and kept.
-    dtype              bfloat16, float16, float32, or auto for what the hardware does fast.
+    parser             How PDFs are read: layout, which gives Markdown, or fast.
+    dtype              bfloat16, float16, float32, the inexact float8, or auto for what the hardware does fast.
     trust_remote_code  Run code that comes with the model.
     device             auto, cpu or cuda.
     progress           Show a progress bar.
@@ -51,6 +52,7 @@ class Scorer:
         max_paper_tokens: int | None = None,
         max_review_tokens: int | None = None,
         weights_from: PathLike | None = None,
+        parser: str = "layout",
         dtype: str = "auto",
         trust_remote_code: bool = False,
         device: str = "auto",
@@ -59,7 +61,9 @@ class Scorer:
         from selfcond.proxy.loading import local_device, quietly
 
         limits, hints = (max_paper_tokens, max_review_tokens), [hints] if isinstance(hints, str) else hints
-        settings = ScoreSettings(model, hints, seed, instruction, *limits, weights_from, dtype, trust_remote_code)
+        settings = ScoreSettings(
+            model, hints, seed, instruction, *limits, weights_from, dtype, trust_remote_code, parser
+        )
         device = local_device(device)
         self._progress, self._monitor = progress, Monitor()
         with quietly():
@@ -81,7 +85,7 @@ class Scorer:
         found = survey(frames(frame), FileDigests(), ScoreSettings.required, ScoreSettings.needs_paper)
         task.fit_weights(found)
         manifest = Manifest(found, task.record.methods)
-        with quietly(), progress_bar(self._progress) as advance, Parser() as parser:
+        with quietly(), progress_bar(self._progress) as advance, Parser(task.parser) as parser:
             units = self._units(manifest)
             done = len(found.rows) - sum(map(len, units))
             for members in units:

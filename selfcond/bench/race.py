@@ -4,6 +4,7 @@ import platform
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -13,14 +14,15 @@ import torch
 from selfcond.bench import workload
 from selfcond.bench.baselines import ReusedCache, WholePasses
 from selfcond.bench.meter import matrix_rate, metered
-from selfcond.bench.workload import Workload
+from selfcond.bench.workload import Review, Workload
 from selfcond.method.pieces import Context
-from selfcond.method.requests import Engine, Request
+from selfcond.method.requests import Engine
 from selfcond.proxy.arithmetic import Arithmetic
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.loading import choose_dtype, local_device
 
-TOLERANCE = {"float32": 1e-4, "bfloat16": 2e-2, "float16": 5e-3}  # on a gain
+TOLERANCE = {"float32": 1e-4, "bfloat16": 2e-2, "float16": 5e-3, "float8": 0.15}  # on a gain
+GPU_SIZES, CPU_SIZES = {"paper_tokens": 12_000, "papers": 3}, {"paper_tokens": 6000}
 
 
 @dataclass
@@ -31,19 +33,47 @@ class Contender:
     seconds: float = 0
     peak_bytes: int = 0  # beyond the weights
     gains: list[list[float]] = field(default_factory=list)  # each pass's mean log-probability, less its review's first
-    _context_bytes: int = 0
+    _context_bytes: int | None = None
 
-    def score(self, requests: Sequence[Request], device: torch.device) -> None:
-        def tokens(some: Sequence[Request]) -> int:
-            return sum(len(request.context.ids) + request.branch_tokens for request in some)
+    def forget_paper(self) -> None:
+        list(self.engine.score([]))
+        self._context_bytes = None
 
-        timed = requests[: self.timed_passes]
+    def score(self, reviews: Sequence[Review], device: torch.device) -> None:
+        def tokens(some: Sequence[Review]) -> int:
+            return sum(len(request.context.ids) + request.branch_tokens for request in chain(*some))
+
+        timed = [review[: self.timed_passes] for review in reviews]
         with metered(device) as reading:
-            means = [float(logprobs.mean(dtype=np.float64)) for logprobs in self.engine.score(timed)]
-        self.seconds += reading.seconds * tokens(requests) / tokens(timed)
-        self.peak_bytes = max(self.peak_bytes, self._context_bytes + reading.peak)
-        self._context_bytes = self._context_bytes if self.gains else reading.kept
-        self.gains.append([mean - means[0] for mean in means])
+            answers = iter(list(self.engine.score(list(chain(*timed)))))
+        self.seconds += reading.seconds * tokens(reviews) / tokens(timed)
+        self.peak_bytes = max(self.peak_bytes, (self._context_bytes or 0) + reading.peak)
+        self._context_bytes = reading.kept if self._context_bytes is None else self._context_bytes
+        for review in timed:
+            means = [float(next(answers).mean(dtype=np.float64)) for _ in review]
+            self.gains.append([mean - means[0] for mean in means])
+
+    def difference(self, other: "Contender") -> float:
+        """The largest in any gain that both have."""
+        reviews = zip(self.gains, other.gains, strict=True)
+        return float(np.max([abs(a - b) for ours, theirs in reviews for a, b in zip(ours, theirs, strict=False)]))
+
+
+def take_turns(
+    contenders: Sequence[Contender], papers: list[list[Review]], device: torch.device, between: Callable[[], None]
+) -> None:
+    """A GPU takes a paper's reviews at once, as in a job. A CPU's speed drifts, so there a turn is one review."""
+    on_gpu = device.type == "cuda"
+    warm_up = Context(papers[0][0][0].context.ids[: None if on_gpu else 64])
+    for contender in contenders:  # Kernels load and memory pools grow at first use.
+        list(contender.engine.score([request._replace(context=warm_up) for request in papers[0][0][:2]]))
+    for reviews in papers:
+        for contender in contenders:
+            contender.forget_paper()
+        for turn in [reviews] if on_gpu else [[review] for review in reviews]:
+            between()
+            for contender in contenders:
+                contender.score(turn, device)
 
 
 @dataclass(frozen=True)
@@ -60,9 +90,7 @@ class Race:
     @property
     def disagreement(self) -> float:
         """The largest difference from selfcond in any gain."""
-        ours = np.array(self.contenders[-1].gains)
-        others = [np.array(contender.gains) for contender in self.contenders[:-1]]
-        return float(np.max([np.abs(gains - ours[:, : gains.shape[1]]).max() for gains in others]))
+        return float(np.max([other.difference(self.contenders[-1]) for other in self.contenders[:-1]]))
 
     @property
     def agrees(self) -> bool:
@@ -81,29 +109,27 @@ def race(
     device = local_device(device)
     dtype = choose_dtype(dtype, lambda: device)
     model_name = model_name or (workload.RANDOM_8B if device == "cuda" else workload.CPU_MODEL)
-    work = Workload(method, **{"paper_tokens": 12_000 if device == "cuda" else 6000} | sizes)
+    work = Workload(method, **(GPU_SIZES if device == "cuda" else CPU_SIZES) | sizes)
     model = workload.load(model_name, dtype, device)
-    reviews = work.requests(model.config.vocab_size)
+    papers = work.requests(model.config.vocab_size)
     contenders = [
         Contender("whole passes", WholePasses(model), whole_passes),
         Contender("reused cache", ReusedCache(model)),
         Contender("selfcond", choose_engine(model, say)),
     ]
-    warm_up = Context(reviews[0][0].context.ids[: None if device == "cuda" else 64])
-    for contender in contenders:  # Kernels load and memory pools grow at first use.
-        list(contender.engine.score([request._replace(context=warm_up) for request in reviews[0][:2]]))
-        list(contender.engine.score([]))  # which drops that context
     rates = []
-    for number, requests in enumerate(reviews, start=1):
-        say(f"Review {number} of {len(reviews)}")
+
+    def between() -> None:
         rates.append(matrix_rate(model.device, model.dtype))
-        for contender in contenders:
-            contender.score(requests, model.device)
-    useful = Arithmetic.of(model.config, model.num_parameters()).flops([(1, it) for some in reviews for it in some])
-    return Race(model_name, dtype, _hardware(device), work, len(reviews[0]), contenders, useful, median(rates))
+        say(f"Turn {len(rates)}")
+
+    take_turns(contenders, papers, model.device, between)
+    parameters = sum(tensor.numel() for tensor in {*model.parameters(), *model.buffers()})  # float8 keeps buffers
+    useful = Arithmetic.of(model.config, parameters).flops([(1, it) for paper in papers for it in chain(*paper)])
+    return Race(model_name, dtype, hardware(device), work, len(papers[0][0]), contenders, useful, median(rates))
 
 
-def _hardware(device: str) -> str:
+def hardware(device: str) -> str:
     if device == "cuda":
         return torch.cuda.get_device_name()
     info = Path("/proc/cpuinfo")

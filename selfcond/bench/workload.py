@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -13,7 +15,9 @@ from selfcond.method.loop import rehearse
 from selfcond.method.pieces import Context, Tokens
 from selfcond.method.requests import Request
 from selfcond.method.score import Case
-from selfcond.proxy import loading
+from selfcond.proxy import float8, loading
+
+Review: TypeAlias = list[Request]  # all that the method asks about it
 
 RANDOM_8B = "random-llama-8b"
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -29,24 +33,44 @@ LLAMA_8B = {
 }
 
 
+# The deviation of a length's logarithm. The human reviews and the papers of docs/accuracy.md have about these.
+_REVIEW_SPREAD, _PAPER_SPREAD = 0.6, 0.2
+
+
 @dataclass(frozen=True)
 class Workload:
-    """One paper and its reviews, as random tokens: what they say makes no difference to the time."""
+    """Papers and their reviews, as random tokens: what they say makes no difference to the time. Sizes are means."""
 
     method: str
     paper_tokens: int
     review_tokens: int = 600
-    reviews: int = 4
+    reviews: int = 4  # of each paper
+    papers: int = 1
 
-    def requests(self, vocabulary: int) -> list[list[Request]]:
-        """For each review, all that the method asks about it."""
-        random, tokenizer = np.random.default_rng(0), _Numerals()
-        context = Context(tuple(random.integers(vocabulary, size=self.paper_tokens).tolist()), self.paper_tokens)
+    def requests(self, vocabulary: int, seed: int = 0) -> list[list[Review]]:
+        """By paper."""
+        random, tokenizer, score = np.random.default_rng(seed), _Numerals(), catalogue.parse(self.method)
         paperless = pieces.context(tokenizer, None, "", pieces.INSTRUCTION, 0)
-        reviews = random.integers(vocabulary, size=(self.reviews, self.review_tokens))
-        targets = (pieces.target(tokenizer, tokenizer.decode(ids), len(ids)) for ids in reviews)
-        score = catalogue.parse(self.method)
-        return [rehearse(score, Case(context, paperless, target, tokenizer, weights={})) for target in targets]
+
+        def review(context: Context, length: int) -> Review:
+            target = pieces.target(
+                tokenizer, tokenizer.decode(random.integers(vocabulary, size=length).tolist()), length
+            )
+            return rehearse(score, Case(context, paperless, target, tokenizer, weights={}))
+
+        papers = _lengths(self.paper_tokens, _PAPER_SPREAD, self.papers)
+        reviews = random.permutation(_lengths(self.review_tokens, _REVIEW_SPREAD, self.papers * self.reviews))
+        contexts = (Context(tuple(random.integers(vocabulary, size=length).tolist()), length) for length in papers)
+        return [
+            [review(context, length) for length in lengths]
+            for context, lengths in zip(contexts, reviews.reshape(self.papers, -1).tolist(), strict=True)
+        ]
+
+
+def _lengths(mean: int, spread: float, count: int) -> list[int]:
+    """Even quantiles of a log-normal distribution."""
+    sizes = np.exp([NormalDist(0, spread).inv_cdf((n + 0.5) / count) for n in range(count)])
+    return [max(round(size), 1) for size in (mean * sizes / sizes.mean()).tolist()]
 
 
 class _Numerals:
@@ -68,4 +92,7 @@ def load(model: str, dtype: str, device: str) -> PreTrainedModel:
         return loading.load_model(loading.find(model), dtype, device)
     torch.manual_seed(0)
     with torch.device(device):
-        return AutoModelForCausalLM.from_config(LlamaConfig.from_dict(LLAMA_8B), dtype=getattr(torch, dtype)).eval()
+        made = AutoModelForCausalLM.from_config(LlamaConfig.from_dict(LLAMA_8B), dtype=loading.torch_dtype(dtype))
+    if dtype == "float8":
+        float8.convert(made)
+    return made.eval()

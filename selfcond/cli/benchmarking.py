@@ -6,7 +6,7 @@ import typer
 
 from selfcond.cli import options
 from selfcond.cli.console import notes, results
-from selfcond.errors import JobError
+from selfcond.errors import JobError, UsageError
 
 
 def bench(
@@ -18,7 +18,9 @@ def bench(
     paper_tokens: Annotated[int | None, typer.Option(min=1, show_default="12000 on a GPU, else 6000")] = None,
     review_tokens: Annotated[int, typer.Option(min=1)] = 600,
     reviews: Annotated[int, typer.Option(min=1)] = 4,
-    draws: Annotated[int, typer.Option(min=1)] = 10,
+    papers: Annotated[int | None, typer.Option(min=1, show_default="3 on a GPU, else 1")] = None,
+    hints: Annotated[str | None, typer.Option(metavar="SETTING", help="The score.", show_default="words")] = None,
+    draws: Annotated[int | None, typer.Option(min=1, help="Short for --hints words:draws=N.")] = None,
     whole_passes: Annotated[
         int | None, typer.Option(min=2, help="Time only so many of a review's whole passes.", show_default="all")
     ] = None,
@@ -28,11 +30,12 @@ def bench(
     from selfcond.method import catalogue, names
     from selfcond.report import speed
 
-    sizes = {"paper_tokens": paper_tokens, "review_tokens": review_tokens, "reviews": reviews}
+    if hints and draws:
+        raise UsageError("Pass --hints or --draws. A setting holds its own draws, as in --hints cover:draws=3.")
+    method = catalogue.parse(hints or names.join(catalogue.DEFAULT, {"draws": draws} if draws else {})).name
+    sizes = {"paper_tokens": paper_tokens, "review_tokens": review_tokens, "reviews": reviews, "papers": papers}
     given = {name: size for name, size in sizes.items() if size}
-    result = race(
-        model, device, dtype, names.join(catalogue.DEFAULT, {"draws": draws}), given, whole_passes, notes.print
-    )
+    result = race(model, device, dtype, method, given, whole_passes, notes.print)
     speed.show(result, results)
     if not result.agrees:
         raise JobError("The three ways to score do not agree, so their times mean nothing.")

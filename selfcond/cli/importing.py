@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from selfcond.cli import options
 from selfcond.cli.console import notes, results
 from selfcond.errors import RowError, UsageError
 
@@ -57,7 +58,9 @@ def import_(
         results.print(line, soft_wrap=True)
 
 
-def parse(pdf: Annotated[str, Argument(metavar="PDF", help="A path or URI")]) -> None:
+def parse(
+    pdf: Annotated[str, Argument(metavar="PDF", help="A path or URI")], parser: options.Parser = "layout"
+) -> None:
     """Print a paper as the model will read it, before any cut at the token limit."""
     from selfcond.papers.parser import Parser
     from selfcond.storage import Location
@@ -66,8 +69,8 @@ def parse(pdf: Annotated[str, Argument(metavar="PDF", help="A path or URI")]) ->
     if not file.info().is_file:
         raise UsageError(f"{file} is not a file.")
     try:
-        with Parser() as parser:
-            paper = parser.parse(file.read())
+        with Parser(parser) as reader:
+            paper = reader.parse(file.read())
     except RowError as error:
         raise UsageError(f"{file}: {error} ({error.status})") from None
     sys.stdout.buffer.write(paper.text.encode())  # UTF-8 whatever the locale

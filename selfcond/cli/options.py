@@ -24,6 +24,7 @@ Inputs = Annotated[
 ]
 Output = Annotated[str, Option("--output", "-o", metavar="RUN", help="The run folder: a path or URI.")]
 Seed = Annotated[int, Option(help="Seeds every random draw.")]
+Parser = Annotated[str, Option(help="How PDFs are read: layout, which gives Markdown, or fast.")]
 Dtype = Annotated[str, Option(help="bfloat16, float16, float32, the inexact float8, or auto to suit the hardware.")]
 
 

@@ -34,6 +34,7 @@ def score(
     weights_from: Annotated[
         str | None, typer.Option(metavar="RUN", help="Take the TF-IDF weights of this run.")
     ] = None,
+    parser: options.Parser = "layout",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the input and estimate the cost.")] = False,
 ) -> None:
     """Score reviews against their papers. The same command continues a run."""
@@ -41,9 +42,8 @@ def score(
     from selfcond.tasks.score.dry_run import estimate
     from selfcond.tasks.score.settings import ScoreSettings
 
-    settings = ScoreSettings(
-        model, hints or (), seed, instruction, max_paper_tokens, max_review_tokens, weights_from, **job.loading
-    )
+    limits = max_paper_tokens, max_review_tokens
+    settings = ScoreSettings(model, hints or (), seed, instruction, *limits, weights_from, parser=parser, **job.loading)
     if dry_run:
         show_estimate(estimate(settings, inputs, output, job.retry_failed, job.prune), results)
     else:

@@ -12,7 +12,7 @@ from selfcond.papers.hidden import hidden_glyphs
 from selfcond.papers.order import reading_order
 
 NEIGHBOURS = 2  # Pages on each side: odd and even pages may have different headers.
-_PLAIN = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_IGNORE_ACTUALTEXT
+PLAIN_FLAGS = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_IGNORE_ACTUALTEXT
 _FILLER = re.compile(r"(<br>)?<!-- (Start|End) of picture text -->| +$", re.MULTILINE)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
 
@@ -51,26 +51,32 @@ class Document:
 
     def read(self, number: int, layout: bool) -> tuple[str, bool]:
         """A page's text, and whether it also held text that a reader cannot see."""
-        page = self._page(number)
-        hidden = hidden_glyphs(page, spare=self._page(number))
-        if hidden:
-            erase(page, hidden.__contains__)
-        nearby = range(max(0, number - NEIGHBOURS), min(self.page_count, number + NEIGHBOURS + 1))
-        if boxes := furniture(outline(page), [self._outline(other) for other in nearby if other != number]):
+        page, has_hidden_words = self._visible(number)
+        if boxes := furniture(outline(page), self._neighbours(number)):
             erase(page, boxes.__contains__)
         text = _plain(page)
         if layout and text.strip():
             plain, text = text, _markdown(page)
             if _letters(text) < _letters(plain) / 2 - 100:
                 raise ValueError("The layout parser lost most of the page.")
-        text = _UNPRINTABLE.sub("", text).strip()
-        return text + "\n\n" * bool(text), hidden.has_words
+        return printable(text), has_hidden_words
+
+    def _visible(self, number: int) -> tuple[pymupdf.Page, bool]:
+        page = self._page(number)
+        hidden = hidden_glyphs(page, spare=self._page(number))
+        if hidden:
+            erase(page, hidden.__contains__)
+        return page, hidden.has_words
+
+    def _neighbours(self, number: int) -> list[Outline]:
+        nearby = range(max(0, number - NEIGHBOURS), min(self.page_count, number + NEIGHBOURS + 1))
+        return [self._outline(other) for other in nearby if other != number]
 
     def _copy(self) -> pymupdf.Document:
         return pymupdf.open(stream=self._pdf, filetype="pdf")
 
-    def _page(self, number: int) -> pymupdf.Page:
-        document = self._copy()
+    def _page(self, number: int, document: pymupdf.Document | None = None) -> pymupdf.Page:
+        document = document or self._copy()
         document.xref_set_key(document.page_xref(number), "Annots", "null")  # Notes and stamps are not the paper.
         page = document[number]
         return _upright(page) if page.rotation else page
@@ -79,6 +85,12 @@ class Document:
         if number not in self._outlines:
             self._outlines[number] = outline(self._page(number))
         return self._outlines[number]
+
+
+def printable(text: str) -> str:
+    """A page's text, ready to be joined to the next."""
+    text = _UNPRINTABLE.sub("", text).strip()
+    return text + "\n\n" * bool(text)
 
 
 def _upright(page: pymupdf.Page) -> pymupdf.Page:
@@ -102,7 +114,7 @@ def _letters(text: str) -> int:
 
 
 def _plain(page: pymupdf.Page) -> str:
-    return "\n".join(block[4] for block in page.get_text("blocks", flags=_PLAIN))
+    return "\n".join(block[4] for block in page.get_text("blocks", flags=PLAIN_FLAGS))
 
 
 def _markdown(page: pymupdf.Page) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,11 +28,30 @@ class Piece(NamedTuple):
     text: str
 
 
-class Outline(NamedTuple):
+@dataclass(frozen=True)
+class Outline:
     number: int
     width: float
     height: float
     lines: list[list[Piece]]
+    blocks: list[int]  # of each line
+
+    @cached_property
+    def whole_lines(self) -> list[Piece]:
+        return list(map(joined, self.lines))
+
+    @cached_property
+    def numbers(self) -> list[tuple[int, Piece]]:
+        """Each with the index of its line."""
+        return [(index, word) for index, line in enumerate(self.lines) for word in line if _NUMBER.fullmatch(word.text)]
+
+    @cached_property
+    def prose(self) -> list[Piece]:
+        return [joined(words) for words in map(_prose, self.lines) if words]
+
+    @cached_property
+    def counting_columns(self) -> list[list[Piece]]:
+        return list(_counting_columns(self))
 
 
 class Boxes:
@@ -51,20 +72,19 @@ class Boxes:
         return any(y0 < y <= y1 + 0.1 and x0 - 0.1 <= x < x1 - 0.1 for x0, y0, x1, y1, _ in near)
 
 
-def outline(page: pymupdf.Page) -> Outline:
+def outline(page: pymupdf.Page, text: pymupdf.TextPage | None = None) -> Outline:
     lines = defaultdict(list)
-    for *word, block, line, _ in page.get_text("words", flags=pymupdf.TEXT_MEDIABOX_CLIP):
+    for *word, block, line, _ in (text or page.get_textpage(flags=pymupdf.TEXT_MEDIABOX_CLIP)).extractWORDS():
         lines[block, line].append(Piece(*word))
-    return Outline(page.number, page.rect.width, page.rect.height, list(lines.values()))
+    return Outline(page.number, page.rect.width, page.rect.height, list(lines.values()), [block for block, _ in lines])
 
 
 def furniture(page: Outline, neighbours: Sequence[Outline]) -> Boxes:
     """The furniture of `page`. The pages around it show what repeats, and where the text's margins are."""
     neighbours = [other for other in neighbours if abs(other.width - page.width) < ALIGNED_POINTS]
     pages = [page, *neighbours]
-    prose = [_join(words) for each in pages for words in map(_prose, each.lines) if words]
-    columns = _number_columns(pages, prose)
-    numbers = [word for line in page.lines for word in line if _is_line_number(word, columns)]
+    columns = _number_columns(pages, [line for each in pages for line in each.prose])
+    numbers = [word for _, word in page.numbers if _is_line_number(word, columns)]
     return Boxes([*numbers, *_running_lines(pages, columns)])
 
 
@@ -78,7 +98,7 @@ def _number_columns(pages: Sequence[Outline], prose: Sequence[Piece]) -> list[Pi
     left, right = min(line.x0 for line in prose), max(line.x1 for line in prose)
     found = []
     for page in pages:
-        for column in _counting_columns(page):
+        for column in page.counting_columns:
             middle = (column[-1].x0 + column[-1].x1) / 2
             crossing = sum(line.x0 < middle < line.x1 for line in prose) / len(prose)
             outside = crossing < 0.05 and abs(middle / page.width - 0.5) > 0.28
@@ -95,8 +115,7 @@ def _number_columns(pages: Sequence[Outline], prose: Sequence[Piece]) -> list[Pi
 
 def _counting_columns(page: Outline) -> Iterator[list[Piece]]:
     columns: list[list[Piece]] = []
-    numbers = [word for line in page.lines for word in line if _NUMBER.fullmatch(word.text)]
-    for word in sorted(numbers, key=lambda word: word.y0):
+    for word in sorted((word for _, word in page.numbers), key=lambda word: word.y0):
         if column := next((column for column in columns if _same_column(column[-1], word)), None):
             column.append(word)
         else:
@@ -136,8 +155,11 @@ def _repeats(ours: Piece, theirs: Piece, pages_on: int) -> bool:
 
 
 def _unnumbered_lines(page: Outline, columns: Sequence[Piece]) -> list[Piece]:
-    lines = ([word for word in line if not _is_line_number(word, columns)] for line in page.lines)
-    return [_join(words) for words in lines if words]
+    lines: list[Piece | None] = list(page.whole_lines)
+    for index in {index for index, word in page.numbers if _is_line_number(word, columns)}:
+        words = [word for word in page.lines[index] if not _is_line_number(word, columns)]
+        lines[index] = joined(words) if words else None
+    return list(filter(None, lines))
 
 
 def _edge_lines(lines: list[Piece], height: float) -> list[Piece]:
@@ -175,6 +197,6 @@ def _prose(line: list[Piece]) -> list[Piece]:
     return words if len(words) >= PROSE_WORDS and is_level else []
 
 
-def _join(words: Sequence[Piece]) -> Piece:
+def joined(words: Sequence[Piece]) -> Piece:
     x0, y0, x1, y1, texts = zip(*words, strict=True)
     return Piece(min(x0), min(y0), max(x1), max(y1), " ".join(texts))

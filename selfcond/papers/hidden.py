@@ -13,7 +13,7 @@ from selfcond.papers.glyphs import Point, erase
 SMALLEST_POINTS = 2.0
 FAINTEST = 16  # The least difference that shows, out of 255.
 _LONGEST_SIDE_PIXELS = 2000
-_UNPAINTED = 3  # get_texttrace's type for text that is neither filled nor stroked
+UNPAINTED = 3  # get_texttrace's type for text that is neither filled nor stroked
 _GRID = 20  # Origins are matched on a grid of 1/20 point.
 
 
@@ -44,7 +44,7 @@ def hidden_glyphs(page: pymupdf.Page, spare: pymupdf.Page) -> Glyphs:
     words = list(_words(page))
     if not words:
         return Glyphs()
-    scale = min(1.0, _LONGEST_SIDE_PIXELS / max(page.rect.width, page.rect.height))
+    scale = drawing_scale(page)
     erase(spare)
     background = _draw(spare, scale)
     change = np.abs(_draw(page, scale) - background).max(axis=2)
@@ -63,11 +63,15 @@ def hidden_glyphs(page: pymupdf.Page, spare: pymupdf.Page) -> Glyphs:
     return Glyphs(cells, has_words=any(sum(map(str.isalpha, word.text)) > 1 for word in hidden))
 
 
+def drawing_scale(page: pymupdf.Page) -> float:
+    return min(1.0, _LONGEST_SIDE_PIXELS / max(page.rect.width, page.rect.height))
+
+
 def _shows(word: Word, change: np.ndarray, background: np.ndarray) -> bool:
     if word.size < SMALLEST_POINTS or not change.size:
         return False
     # Where a hidden word overlaps a visible one the pixels do change, so its own ink is checked too.
-    opacity = 0 if word.span["type"] == _UNPAINTED else word.span["opacity"]
+    opacity = 0 if word.span["type"] == UNPAINTED else word.span["opacity"]
     if opacity * np.abs(background - np.multiply(word.span["color"], 255)).max() < FAINTEST:
         return False
     # Accents, rules and the pieces of large brackets have their ink outside their box, or hardly any.

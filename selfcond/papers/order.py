@@ -3,8 +3,12 @@
 pymupdf4llm starts afresh wherever both columns happen to have a gap at the same height, which interleaves them.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
+
+from selfcond.papers.furniture import PROSE_WORDS, Piece
 
 Box = Any  # pymupdf4llm's LayoutBox
 
@@ -14,10 +18,7 @@ _PROSE = ("text", "list-item")
 
 def reading_order(boxes: Sequence[Box], width: float) -> list[Box]:
     """Left column, then right, between the boxes that span both. Any other kind of page keeps its order."""
-    gutter = min(
-        (width * (0.5 + step / 200) for step in sorted(range(-12, 13), key=abs)),
-        key=lambda x: sum(box.y1 - box.y0 for box in boxes if box.x0 < x < box.x1),
-    )
+    gutter = _gutter(boxes, width)
     left = [box for box in boxes if box.x1 <= gutter + _SLACK_POINTS]
     right = [box for box in boxes if box.x0 >= gutter - _SLACK_POINTS and box not in left]
     wide = [box for box in boxes if box not in left and box not in right]
@@ -34,6 +35,32 @@ def reading_order(boxes: Sequence[Box], width: float) -> list[Box]:
         return band, 2 if box in wide else int(box in right), box.y0, box.x0
 
     return sorted(boxes, key=place)
+
+
+def in_columns(lines: Sequence[Piece], width: float) -> Sequence[int]:
+    """The order in which to read lines: the PDF's own, unless that goes back and forth between columns of prose."""
+    prose = [line for line in lines if line.x1 - line.x0 > width / 4 and line.text.count(" ") >= PROSE_WORDS - 1]
+    gutter = _gutter(prose, width)
+
+    def side(line: Piece) -> int:
+        return 0 if line.x1 <= gutter + _SLACK_POINTS else 1 if line.x0 >= gutter - _SLACK_POINTS else 2
+
+    wide = sorted(_middle(line) for line in lines if side(line) == 2)
+
+    def place(line: Piece) -> tuple[int, int]:
+        return bisect_left(wide, _middle(line)), side(line)
+
+    places = [place(line) for line in prose if side(line) < 2]
+    if not any(before == (band, 1) and not column for before, (band, column) in pairwise(places)):
+        return range(len(lines))
+    return sorted(range(len(lines)), key=lambda index: place(lines[index]))
+
+
+def _gutter(boxes: Sequence[Box], width: float) -> float:
+    return min(
+        (width * (0.5 + step / 200) for step in sorted(range(-12, 13), key=abs)),
+        key=lambda x: sum(box.y1 - box.y0 for box in boxes if box.x0 < x < box.x1),
+    )
 
 
 def _is_prose(box: Box, width: float) -> bool:

@@ -1,6 +1,7 @@
 """The program that runs in the isolated process: it serves pages to its parent, one PDF at a time."""
 
 import fcntl
+import gc
 import os
 import signal
 import sys
@@ -14,16 +15,18 @@ class Reader:
 
     def load(self) -> None:
         from selfcond.papers.document import Document
+        from selfcond.papers.fast import FastDocument
 
-        self._document_class = Document
+        self._kinds = {"layout": Document, "fast": FastDocument}
+        gc.set_threshold(100_000)  # A page makes some 20,000 tuples, and no cycles.
 
     def load_layout(self) -> None:
         from selfcond.papers.document import load_layout_model
 
         load_layout_model()
 
-    def open(self, pdf: bytes) -> int:
-        self._document = self._document_class(pdf)
+    def open(self, pdf: bytes, parser: str = "layout") -> int:
+        self._document = self._kinds[parser](pdf)
         return self._document.page_count
 
     def laid_out(self, number: int) -> tuple[str, bool]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Self
 
-from selfcond.errors import RowError
+from selfcond.errors import RowError, UsageError
 from selfcond.papers.cache import PageCache, Pages, default_folder
 from selfcond.papers.isolation import IsolatedProcess
 from selfcond.storage import Location
@@ -14,6 +14,7 @@ from selfcond.storage import Location
 _REVISION = 2
 _LIBRARIES = ("pymupdf", "pymupdf4llm", "pymupdf-layout")
 PARSER_VERSION = " ".join([str(_REVISION), *(f"{name}={version(name)}" for name in _LIBRARIES)])
+SECONDS_PER_PAGE = {"layout": 0.65, "fast": 0.05}  # of a CPU, by parser: see docs/performance.md
 
 MAX_BYTES = 200 * 10**6
 MAX_PAGES = 2000
@@ -31,15 +32,24 @@ class Paper:
     complete: bool = True
 
 
+def parser_version(name: str) -> str:
+    if name not in SECONDS_PER_PAGE:
+        raise UsageError(f"--parser must be {' or '.join(SECONDS_PER_PAGE)}.")
+    return PARSER_VERSION if name == "layout" else f"{name} {PARSER_VERSION}"
+
+
 class Parser:
     """Parses PDFs in a child process, which may take `seconds` for each page and hold `memory_bytes`.
 
     `cache` is the folder for parsed pages, by default `$SELFCOND_CACHE/papers`. One thread at a time may use a parser.
     """
 
-    def __init__(self, seconds: float = 60, memory_bytes: int = 2 * 10**9, cache: Location | None = None) -> None:
+    def __init__(
+        self, name: str = "layout", seconds: float = 60, memory_bytes: int = 2 * 10**9, cache: Location | None = None
+    ) -> None:
+        self._name, self._is_fast = name, name == "fast"
         self._process = IsolatedProcess(seconds, memory_bytes)
-        self._cache = PageCache(cache or default_folder(), PARSER_VERSION)
+        self._cache = PageCache(cache or default_folder(), parser_version(name))
         self._papers = 0
 
     def __enter__(self) -> Self:
@@ -63,7 +73,7 @@ class Parser:
         try:
             for number in range(known.count):
                 if number == stored:
-                    self._open(pdf, layout=PLAIN_EXTRACTION not in notes)
+                    self._open(pdf, layout=not self._is_fast and PLAIN_EXTRACTION not in notes)
                 if number >= stored:
                     known.pages.append(self._page(pdf, number, plain=PLAIN_EXTRACTION in notes))
                 page_text, page_notes = known.pages[number]
@@ -94,18 +104,18 @@ class Parser:
         self._process.ensure_running()
         if layout:
             self._process.prepare("load_layout")
-        return int(self._process.call("open", pdf))
+        return int(self._process.call("open", pdf, self._name))
 
     def _page(self, pdf: bytes, number: int, plain: bool) -> tuple[str, list[str]]:
         """Once the layout parser has failed, the rest of the paper is plain: one PDF costs one timeout."""
-        if not plain:
+        if not plain and not self._is_fast:
             try:
                 text, hidden = self._process.call("laid_out", number)
                 return text, [HIDDEN_TEXT] * hidden
             except RowError:
                 self._open(pdf)
         text, hidden = self._process.call("plain", number)
-        return text, [HIDDEN_TEXT] * hidden + [PLAIN_EXTRACTION]
+        return text, [HIDDEN_TEXT] * hidden + [PLAIN_EXTRACTION] * (not self._is_fast)
 
 
 def _check_size(pdf: bytes) -> None:

@@ -49,7 +49,7 @@ class Preparer:
 
     def __init__(self, task: Task, monitor: Reporter) -> None:
         os.environ["TOKENIZERS_PARALLELISM"] = "false"  # The pool is the parallelism.
-        self._task, self._parser, self._monitor = task, Parser(), monitor
+        self._task, self._parser, self._monitor = task, Parser(task.parser), monitor
 
     def __call__(self, table: pa.Table) -> pa.Table:
         return packed([steps.prepare(self._task, members, self._parser, self._monitor) for members in unpacked(table)])

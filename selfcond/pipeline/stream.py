@@ -15,15 +15,16 @@ from ray.data._internal.execution.streaming_executor import StreamingExecutor
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from selfcond.errors import JobError
-from selfcond.pipeline import dataflow
+from selfcond.pipeline import dataflow, pools
 from selfcond.pipeline.cluster import Cluster
+from selfcond.pipeline.demand import demanding
 from selfcond.pipeline.logs import logged
 from selfcond.pipeline.placement import Placement
 from selfcond.pipeline.stages import unpacked
 from selfcond.pipeline.supervisor import News, Reporter, Supervisor
 from selfcond.runs.statuses import MALFUNCTIONS
 from selfcond.storage import Location
-from selfcond.tasks.plan import Picks
+from selfcond.tasks.plan import Picks, count_units
 from selfcond.tasks.task import Task
 
 BAD_UNITS = 5  # in a row, after which the fault is not the rows'
@@ -42,7 +43,9 @@ def stream(
     watch = _Watch(cluster, supervisor, {file for file in files if isinstance(file, Location)}, placement, patience)
     try:
         with logged(cluster.logs), dataflow.own_context(), ExitStack() as stack:
-            dataset = dataflow.build(task, picks, placement, cluster.nodes(), Reporter(supervisor))
+            sizes = pools.size(placement, cluster.nodes(), count_units(picks), task.parser)
+            stack.enter_context(demanding(sizes.wanted, placement.gpus))
+            dataset = dataflow.build(task, picks, placement, sizes, Reporter(supervisor))
             arrivals = stack.enter_context(closing(_arrivals(dataset)))
             for arrival in arrivals:
                 if isinstance(arrival, Exception):

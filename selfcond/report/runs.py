@@ -14,6 +14,8 @@ from selfcond.runs.statuses import OK, PENDING
 if TYPE_CHECKING:
     from selfcond.tasks.score.dry_run import Estimate
 
+_USUAL_CPUS_PER_GPU = 8
+
 
 def show_outcome(record: RunRecord, folder: str, console: Console) -> None:
     counts = record.counts
@@ -69,6 +71,9 @@ def show_estimate(estimate: "Estimate", console: Console) -> None:
         ("parsing CPU-hours", f"{estimate.parsing_hours:.2g}, estimated for {estimate.pdf_pages:,} pages"),
     ]
     _show_pairs(console, None, pairs)
+    if (needed := estimate.cpus_per_gpu(estimate.parser)) > _USUAL_CPUS_PER_GPU:
+        advice = f" Pass --parser fast, which needs {estimate.cpus_per_gpu('fast'):,}." * (estimate.parser != "fast")
+        console.print(f"Parsing will be the bottleneck, unless each H100 has {needed:,} CPUs.{advice}", soft_wrap=True)
 
 
 def show_scores(run: Run, console: Console) -> None:

@@ -13,7 +13,8 @@ def show(race: "Race", console: Console) -> None:
     work, ours = race.workload, race.contenders[-1]
     console.print(
         f"{race.model} in {race.dtype}, on {race.hardware}\n"
-        f"A paper of {work.paper_tokens:,} tokens, {work.reviews} reviews of {work.review_tokens:,}, {work.method}"
+        f"{work.papers} × a paper of {work.paper_tokens:,} tokens with {work.reviews} reviews of "
+        f"{work.review_tokens:,}, on average; {work.method}"
     )
     headings = ("reviews/s", "selfcond is", "peak GB", "useful GFLOP/s", "of matmul")
     table = Table("", *(Column(heading, justify="right") for heading in headings), box=None)
@@ -21,7 +22,7 @@ def show(race: "Race", console: Console) -> None:
         rate = race.useful_flops / contender.seconds
         table.add_row(
             contender.name,
-            f"{work.reviews / contender.seconds:.3g}",
+            f"{work.papers * work.reviews / contender.seconds:.3g}",
             f"{contender.seconds / ours.seconds:.2f}×",
             f"{contender.peak_bytes / 1e9:.2f}",
             f"{rate / 1e9:,.0f}",

@@ -54,6 +54,10 @@ class Plan:
         self.is_done = bool(stored and not self.picks and not prune and self.writer.is_current(stored.record))
 
 
+def count_units(picks: Picks) -> int:
+    return 1 + max(pick.unit for chosen in picks.values() for pick in chosen)
+
+
 def deal(task: Task, manifest: Manifest, slots: Iterable[Slot]) -> Picks:
     """Rows of one context fill units in the order of their content, so that the input's order has no say."""
     methods: dict[int, list[str]] = defaultdict(list)

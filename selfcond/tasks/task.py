@@ -84,6 +84,7 @@ class Task(ABC, Generic[Shared, Part]):
     record: RunRecord
     models: Models
     tables: Tables = SCORE_TABLES
+    parser: str = "layout"
     fields: Sequence[str] = ()  # carried columns that the results depend on
     files: Mapping[str, bytes] = field(default_factory=dict)  # to keep with the run
 

@@ -1,11 +1,14 @@
 import re
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 
-from selfcond.bench import baselines, workload
+from selfcond.bench import baselines, race, workload
+from selfcond.method.catalogue import FAMILIES
 from selfcond.proxy.arithmetic import Arithmetic
+from tests.rays import ROOT
 
 SMALL = ["--paper-tokens=200", "--review-tokens=30", "--reviews=2", "--draws=3", "--dtype=float32"]
 
@@ -31,6 +34,32 @@ def test_contenders_that_disagree_fail_it(cli, tiny, monkeypatch):
     monkeypatch.setattr(baselines.DynamicCache, "crop", lambda *_: None)
     result = cli("bench", "--model", tiny, *SMALL)
     assert result.code == 1 and "DISAGREE" in result.out
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_it_times_any_score(cli, tiny, family):
+    sizes = ["--paper-tokens=100", "--review-tokens=20", "--reviews=1", "--papers=2", "--dtype=float32"]
+    with patch.object(race, "matrix_rate", return_value=1e9):
+        result = cli("bench", "--model", tiny, "--hints", family, *sizes)
+    assert result.code == 0 and f"{family}:" in result.out and "Gains agree" in result.out
+
+
+def test_lengths_vary_around_the_means_that_were_asked_for():
+    papers = workload.Workload("words:draws=1", 1000, 600, reviews=4, papers=3).requests(100)
+    contexts = [len(reviews[0][0].context.ids) for reviews in papers]
+    targets = [len(review[0].target) for reviews in papers for review in reviews]
+    assert len({*contexts}) == 3 and len({*targets}) == 12 and max(targets) > 5 * min(targets)
+    assert (sum(contexts) / 3, sum(targets) / 12) == pytest.approx((1000, 600), abs=1)
+
+
+def test_the_gpu_tour_survives_a_path_that_fails(tiny, tmp_path):
+    """On a CPU, cuDNN is that path."""
+    command = [sys.executable, "-m", "benchmarks.speedups", f"--model={tiny}", f"--output={tmp_path / 'table.md'}"]
+    paths = ["--path=CUDNN", "--path=plain", "--paper-tokens=1600", "--review-tokens=20", "--papers=1"]
+    subprocess.run([*command, *paths], check=True, cwd=ROOT, capture_output=True)
+    table = (tmp_path / "table.md").read_text()
+    assert re.search(r"CUDNN \| .*failed.*NotImplementedError", table) and re.search(r"plain \| [\d.]+ \|", table)
+    assert "aten::mm" in table
 
 
 def test_the_random_model_has_the_size_and_cost_of_llama_8b():

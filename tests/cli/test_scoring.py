@@ -305,7 +305,20 @@ def test_a_dry_run_counts_and_changes_nothing(cli, tiny, tmp_path):
     assert result.code == 0 and not (tmp_path / "run").exists()
     assert "papers 4 reviews 4, of which 3 to score paper tokens about 3,020 review tokens 1,040" in shown
     assert "about 1 papers, 1 reviews would fail: paper_missing 1 reviews GPU-hours" in shown
-    assert "parsing CPU-hours 0.00017" in shown
+    assert "parsing CPU-hours 0.00018" in shown and "Parsing will be the bottleneck" in shown
+    assert "Pass --parser fast" in shown
+    fast = cli("score", table, "-o", tmp_path / "run", "--model", folder, "--dry-run", "--parser=fast").out
+    assert "1.4e-05" in fast and "Pass --parser" not in fast
+
+
+def test_the_parser_is_a_setting_of_the_run(inline, cli, tiny, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(samples.pdf("One page."))
+    table = write(tmp_path / "rows.parquet", [{"paper": "a.pdf", "review": "A review."}])
+    command = "score", table, "-o", tmp_path / "run", "--model", tiny, "--hints=beyond"
+    assert cli(*command, "--parser=fast").code == 0 and scores(tmp_path / "run")[0]["paper_tokens"] > 0
+    assert "parser is 'fast " in cli(*command).err
+    assert "--parser must be layout or fast" in cli(*command, "--parser=quick").err
+    assert cli("parse", tmp_path / "a.pdf", "--parser=fast").out == "One page.\n\n"
 
 
 def test_a_method_is_found_however_it_is_typed(score, cli):

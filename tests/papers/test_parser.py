@@ -47,6 +47,18 @@ def test_a_review_copy_reads_column_by_column(parser):
     assert (paper.text.split(), paper.notes, paper.complete) == (" ".join(lines).split(), (), True)
 
 
+def test_the_fast_parser_has_the_same_words_and_notes_and_a_cache_of_its_own(parser, cache):
+    pdf = pymupdf.open(stream=review_copy(pages=2)[0])
+    pdf[1].insert_text((100, 720), "unseen words", color=(1, 1, 1))
+    pdf = pdf.tobytes()
+    layout, entries = parser.parse(pdf), len(list(cache.iterdir()))
+    with Parser("fast", cache=Location.parse(cache)) as fast:
+        paper = fast.parse(pdf)
+        assert not any("onnx" in it.path for it in children()[-1].memory_maps())
+    assert (paper.text.split(), paper.notes) == (layout.text.split(), ("hidden_text",))
+    assert len(list(cache.iterdir())) == entries + 1
+
+
 def test_the_real_review_copy_has_its_abstract_in_one_passage(parser, shared):
     text = parser.parse((shared / "pdfs/line-numbers-two-columns.pdf").read_bytes(), enough=bool).text
     abstract = re.search(r"Abstract\W+\n\n(.*)\n\n.*Introduction", text)[1]
@@ -123,9 +135,10 @@ def test_the_child_is_reused_and_now_and_then_replaced(parser, monkeypatch):
     assert children() != first
 
 
-def test_a_pdf_that_hangs_costs_only_itself_and_no_cache_is_needed(tmp_path):
+@pytest.mark.parametrize("name", ["layout", "fast"])
+def test_a_pdf_that_hangs_costs_only_itself_and_no_cache_is_needed(tmp_path, name):
     (tmp_path / "file").touch()
-    with Parser(seconds=1.5, cache=Location.parse(tmp_path / "file" / "papers")) as parser:
+    with Parser(name, seconds=1.5, cache=Location.parse(tmp_path / "file" / "papers")) as parser:
         assert status(lambda: parser.parse(endless())) == "pdf_timeout"
         assert parser.page_count(document().tobytes()) == 1
 

@@ -1,12 +1,18 @@
 """Real processes die in real ways, and the same command ends as an undisturbed run would."""
 
+import json
 import os
 import signal
 import subprocess
+from contextlib import ExitStack
 
 import psutil
 import pytest
+from ray._private.ray_constants import AUTOSCALER_RESOURCE_REQUEST_CHANNEL
+from ray.autoscaler.v2.sdk import get_cluster_status
+from ray.experimental.internal_kv import _internal_kv_get
 
+from selfcond.pipeline.cluster import Cluster
 from selfcond.runs.run import Run
 from tests import samples
 from tests.pipeline.toy import expected
@@ -102,6 +108,33 @@ def test_gpu_nodes_come_and_go_and_an_actor_is_killed(toy, head):
     finally:
         for node in nodes:
             head.remove_node(node)
+    assert_same_scores(toy.run, expected(rows))
+
+
+def gpus_asked_for(head):
+    """As the autoscaler sees it: the standing request, and the actors that wait for a node."""
+    with Cluster(head.address) as cluster:
+        cluster.connect()
+        waiting = get_cluster_status(head.address).resource_demands.ray_task_actor_demand
+        standing = json.loads(_internal_kv_get(AUTOSCALER_RESOURCE_REQUEST_CHANNEL))
+    return standing + [it.bundle for demand in waiting for it in demand.bundles_by_count if "GPU" in it.bundle]
+
+
+def test_a_small_job_asks_for_no_more_nodes_and_an_idle_actor_keeps_its_model(toy, head):
+    rows = toy.given([*late(samples.rows(10)), {"review_id": "last", "paper": "slow", "review": "A review."}])
+    lag = toy.run.with_suffix(".lag")
+    toy.hold.touch()
+    lag.touch()
+    with toy.start(gpus=1) as driver, ExitStack() as stack:
+        driver.run_until(lambda: "Waiting for a GPU worker" in driver.output, "the job to ask for a GPU")
+        stack.callback(head.remove_node, head.add_node(gpus=2))
+        driver.run_until(lambda: len(dict(toy.worked())) == 2, "both GPUs to be used")
+        assert gpus_asked_for(head) == [{"GPU": 1}]
+        toy.hold.unlink()
+        driver.run_until(lambda: len(toy.worked()) == 20, "the GPUs to run out of work")
+        assert not psutil.wait_procs(list(map(psutil.Process, dict(toy.worked()))), timeout=4)[0]
+        lag.unlink()
+        driver.finish()
     assert_same_scores(toy.run, expected(rows))
 
 

@@ -33,6 +33,11 @@ def test_cluster_yaml_is_valid_and_safe_once_rays_defaults_are_filled_in():
         validate_parameters(node["node_config"] | {"MinCount": 1, "MaxCount": 1}, launch)
 
 
+def test_the_image_asks_for_the_gpus_and_can_compile_for_them():
+    words = (ROOT / "jobs/Dockerfile").read_text().split()
+    assert {"NVIDIA_VISIBLE_DEVICES=all", "NVIDIA_DRIVER_CAPABILITIES=compute,utility", "gcc", "libc6-dev"} <= {*words}
+
+
 def test_the_slurm_script_stops_the_job_in_time_and_requeues(tmp_path):
     stand_ins = {
         "selfcond": 'trap "echo stopped >>log; exit 1" TERM; echo "$HF_HUB_OFFLINE $#" "$@" >>log; '

@@ -2,7 +2,8 @@
 
     python -m tests.pipeline.toy INPUT RUN OPTIONS_AS_JSON
 
-A review's text says what it does to its actor. While the file RUN.hold exists, reviews that start with "late" wait.
+A review's text says what it does to its actor. While the file RUN.hold exists, reviews that start with "late" wait,
+as do papers that start with "slow", in the CPU step, while RUN.lag does.
 """
 
 import json
@@ -45,6 +46,8 @@ class Toy(Task):
         return 0.1
 
     def prepare(self, unit, parser):
+        while unit.paper.startswith("slow") and Path(f"{self.run}.lag").exists():
+            time.sleep(0.05)
         return Batch(unit.paper, [(item, None) for item in unit.items])
 
     def worker(self, device, monitor):

@@ -1,5 +1,6 @@
 """`selfcond score --dry-run`: the work that is left, and its cost, with no weights and no Ray."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from selfcond.errors import RowError
 from selfcond.inputs.shards import find_shards
 from selfcond.method import pieces
-from selfcond.papers.parser import Parser
+from selfcond.papers.parser import SECONDS_PER_PAGE, Parser
 from selfcond.proxy.arithmetic import H100_FLOPS, TARGET_SHARE, Arithmetic
 from selfcond.runs.folder import require_usable
 from selfcond.storage import Location, PathLike
@@ -19,7 +20,6 @@ from selfcond.tasks.score.task import ScoreTask
 
 # Parsing every PDF would be most of the job's CPU cost, so their text is estimated from their pages.
 TOKENS_PER_PAGE = 1000
-PARSE_SECONDS_PER_PAGE = 0.6
 
 
 class Size(NamedTuple):
@@ -33,6 +33,7 @@ class Estimate:
     all_papers: int
     all_reviews: int
     failures: Counter[str]
+    parser: str
     papers: dict[str, Size] = field(default_factory=dict)  # those that are left, by digest
     reviews: list[Size] = field(default_factory=list)
     flops: float = 0
@@ -47,7 +48,11 @@ class Estimate:
 
     @property
     def parsing_hours(self) -> float:
-        return self.pdf_pages * PARSE_SECONDS_PER_PAGE / 3600
+        return self.pdf_pages * SECONDS_PER_PAGE[self.parser] / 3600
+
+    def cpus_per_gpu(self, parser: str) -> int:
+        """That parse as fast as an H100 scores."""
+        return math.ceil(self.pdf_pages * SECONDS_PER_PAGE[parser] / 3600 / self.gpu_hours) if self.flops else 0
 
 
 def estimate(
@@ -60,7 +65,8 @@ def estimate(
     plan = Plan(settings, shards, folder, lambda _: "cuda", retry_failed, prune)
     task, counts = plan.task, plan.writer.record().counts
     assert isinstance(task, ScoreTask)
-    found = Estimate(counts.papers, counts.reviews, Counter(fault.status for fault in plan.manifest.faults.values()))
+    faults = Counter(fault.status for fault in plan.manifest.faults.values())
+    found = Estimate(counts.papers, counts.reviews, faults, settings.parser)
     papers: dict[int, Size | str] = {}  # by unit, as are the reviews; a string is a failure's status
     reviews: dict[int, list[tuple[Size, tuple[str, ...]]]] = defaultdict(list)
     with Parser() as parser:

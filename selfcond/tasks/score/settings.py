@@ -7,7 +7,7 @@ from selfcond.errors import UsageError
 from selfcond.inputs.survey import Survey
 from selfcond.method import catalogue
 from selfcond.method.pieces import INSTRUCTION, Limits
-from selfcond.papers.parser import PARSER_VERSION
+from selfcond.papers.parser import parser_version
 from selfcond.proxy.checkpoint import DEFAULT_MODEL
 from selfcond.proxy.tokenizer import portable
 from selfcond.runs.run import Run
@@ -28,11 +28,13 @@ class ScoreSettings:
     weights_from: PathLike | None = None
     dtype: str = "auto"
     trust_remote_code: bool = False
+    parser: str = "layout"
 
     required = ("paper", "review")
     needs_paper = True
 
     def __post_init__(self) -> None:
+        parser_version(self.parser)
         for method in self.hints:
             catalogue.parse(method)
         if (self.max_paper_tokens or 0) < 0 or (self.max_review_tokens is not None and self.max_review_tokens < 1):
@@ -59,11 +61,12 @@ class ScoreSettings:
             "instruction": self.instruction,
             "max_paper_tokens": limits.paper,
             "max_review_tokens": limits.review,
-            "parser": PARSER_VERSION,
+            "parser": parser_version(self.parser),
         }
         task = ScoreTask(
             record=RunRecord(task="score", model=checkpoint.name, methods=list(scores), settings=settings),
             models=models,
+            parser=self.parser,
             scores=scores,
             tokenizer=portable(loading.load_tokenizer(checkpoint)),
             instruction=self.instruction,

@@ -1,0 +1,58 @@
+"""`--parser fast`: the same cleaning, and no layout model. Only the child process imports this."""
+
+import re
+from itertools import groupby
+from typing import NamedTuple
+
+import pymupdf
+
+from selfcond.papers.document import NEIGHBOURS, PLAIN_FLAGS, Document, printable
+from selfcond.papers.furniture import Outline, Piece, furniture, joined, outline
+from selfcond.papers.glance import may_hide_text
+from selfcond.papers.order import in_columns
+
+_BROKEN_WORD = re.compile(r"(?<=\w\w)-\n")
+
+
+class Loaded(NamedTuple):
+    page: pymupdf.Page
+    drawing: pymupdf.DisplayList
+    outline: Outline
+
+
+class FastDocument(Document):
+    """Pages come from one copy, which keeps its fonts. Nothing is erased from it."""
+
+    def __init__(self, pdf: bytes) -> None:
+        super().__init__(pdf)
+        self._whole = self._copy()
+        self._loaded: dict[int, Loaded] = {}
+
+    def read(self, number: int, layout: bool = False) -> tuple[str, bool]:
+        self._loaded = {other: it for other, it in self._loaded.items() if other >= number - NEIGHBOURS}
+        (page, drawing, own), has_hidden_words = self._load(number), False
+        if may_hide_text(page, drawing):
+            page, has_hidden_words = self._visible(number)
+            own = outline(page, page.get_textpage(flags=PLAIN_FLAGS))
+        unwanted = furniture(own, self._neighbours(number))
+        kept = ([word for word in line if _middle(word) not in unwanted] for line in own.lines)
+        lines = [(joined(words), block) for words, block in zip(kept, own.blocks, strict=True) if words]
+        ordered = (lines[index] for index in in_columns([line for line, _ in lines], own.width))
+        blocks = ("\n".join(line.text for line, _ in block) for _, block in groupby(ordered, key=lambda it: it[1]))
+        text = "\n\n".join(_BROKEN_WORD.sub("", block).replace("\n", " ") for block in blocks)
+        return printable(text), has_hidden_words
+
+    def _load(self, number: int) -> Loaded:
+        if number not in self._loaded:
+            page = self._page(number, self._whole)
+            drawing = page.get_displaylist()
+            text = pymupdf.TextPage(drawing.get_textpage(PLAIN_FLAGS))
+            self._loaded[number] = Loaded(page, drawing, outline(page, text))
+        return self._loaded[number]
+
+    def _outline(self, number: int) -> Outline:
+        return self._load(number).outline
+
+
+def _middle(word: Piece) -> tuple[float, float]:
+    return (word.x0 + word.x1) / 2, (word.y0 + word.y1) / 2

@@ -1,0 +1,51 @@
+"""What a job asks of the cluster's autoscaler.
+
+Ray Data asks for one more GPU whenever most are busy, however little work is left, and that launches a whole node.
+We know all the work beforehand, so we make one request.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+
+from ray.data import ExecutionResources
+from ray.data._internal.cluster_autoscaler import ClusterAutoscaler, DefaultAutoscalingCoordinator, ResourceDict
+from ray.data._internal.cluster_autoscaler.base_autoscaling_coordinator import STANDARD_RESOURCE_TYPES
+from ray.data._internal.execution import streaming_executor
+
+_RENEW_SECONDS, _EXPIRE_SECONDS = 10, 180
+
+
+class FixedDemand(ClusterAutoscaler):
+    def __init__(self, bundles: list[ResourceDict], execution_id: str) -> None:
+        self._bundles, self._coordinator = bundles, DefaultAutoscalingCoordinator(f"data-{execution_id}")
+        self._ask()
+
+    def try_trigger_scaling(self) -> None:
+        if time.monotonic() - self._asked > _RENEW_SECONDS:
+            self._ask()
+
+    def on_executor_shutdown(self) -> None:
+        self._coordinator.cancel_request()
+
+    def get_total_resources(self) -> ExecutionResources:
+        nodes = map(ExecutionResources.from_resource_dict, self._coordinator.get_reserved_resources().values())
+        return reduce(ExecutionResources.add, nodes, ExecutionResources.zero())
+
+    def _ask(self) -> None:
+        """Besides the bundles, the job gets whatever the cluster has to spare."""
+        self._coordinator.request_resources(self._bundles, _EXPIRE_SECONDS, request_remaining=STANDARD_RESOURCE_TYPES)
+        self._asked = time.monotonic()
+
+
+@contextmanager
+def demanding(runners: int, gpus: int) -> Iterator[None]:
+    """Ray Data has no setting for this, so its factory is replaced meanwhile."""
+    names, bundles = vars(streaming_executor), [{"GPU": float(gpus)} for _ in range(runners)]
+    usual = names["create_cluster_autoscaler"]
+    names["create_cluster_autoscaler"] = lambda *_, execution_id: FixedDemand(bundles, execution_id)
+    try:
+        yield
+    finally:
+        names["create_cluster_autoscaler"] = usual

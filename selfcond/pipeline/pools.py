@@ -1,0 +1,46 @@
+"""How many actors a job gets, and how many GPUs it asks the cluster for."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from selfcond.papers.parser import SECONDS_PER_PAGE
+from selfcond.pipeline.cluster import Node
+from selfcond.pipeline.placement import Placement
+
+UNITS_PER_GPU = 300  # With fewer, the work ends before a new node has started and loaded the model.
+_PAGES_PER_GPU_SECOND = 45  # an estimate, for an H100 under the cheapest score
+_PARSER_BYTES = 10**9
+_PARSER_CPUS = 0.9  # At 1, Ray fuses the pool with the stage before, and one actor gets a thousand units.
+_GPUS_PER_NODE = 8
+
+
+class Pool(NamedTuple):
+    least: int
+    most: int
+    cpus: float  # for each actor
+
+
+class Pools(NamedTuple):
+    preparers: Pool
+    runners: Pool
+    wanted: int  # runners on GPUs that are worth launching nodes for. Others are used if they are there.
+
+
+def size(placement: Placement, nodes: Sequence[Node], units: int, parser: str) -> Pools:
+    def pool(least: int, most: float, cpus: float) -> Pool:
+        least = max(1, min(least, units))
+        return Pool(least, max(least, min(int(most), units)), cpus)
+
+    cpus, memory = sum(node.cpus for node in nodes), sum(node.memory for node in nodes)
+    if not placement.gpus:
+        present = placement.clients or sum(node.cpus > 0 for node in nodes)
+        # Whole CPUs, if held, could starve the stages before.
+        return Pools(pool(1, max(present, cpus // 8), 0.5), pool(present, present, 0.01), 0)
+    present, wanted = sum(int(node.gpus // placement.gpus) for node in nodes), math.ceil(units / UNITS_PER_GPU)
+    per_runner = 1 + math.ceil(SECONDS_PER_PAGE[parser] * _PAGES_PER_GPU_SECOND)  # One draws hints.
+    # Each runner keeps a core, and so do Ray and the driver.
+    spare = min(cpus - present - 2, memory / _PARSER_BYTES)
+    # If more nodes come, Ray holds the pool to the CPUs that they bring.
+    most = min(per_runner * present, spare) if present >= wanted else per_runner * max(wanted, _GPUS_PER_NODE)
+    return Pools(pool(int(min(present, spare)), most, _PARSER_CPUS), pool(present, units, 0), wanted)

@@ -1,0 +1,26 @@
+from selfcond.pipeline.cluster import Node
+from selfcond.pipeline.placement import Placement
+from selfcond.pipeline.pools import size
+
+GPU = Placement("cuda", gpus=1)
+HEAD, P5 = Node("head", "", 8, 0, 60e9), Node("p5", "", 192, 8, 2e12)
+
+
+def test_parsers_follow_their_cost_and_the_clusters_cpus_and_memory():
+    def most(nodes, parser):
+        return size(GPU, nodes, 2000, parser).preparers.most
+
+    assert most([P5], "layout") == 182 and most([P5], "fast") == 32
+    assert most([Node("slurm", "", 32, 8, 128e9)], "layout") == 22
+    assert most([Node("small", "", 192, 8, 50e9)], "layout") == 50
+
+
+def test_a_conference_asks_for_gpus_and_has_parsers_for_those_that_come():
+    pools = size(GPU, [HEAD], 19_500, "layout")
+    assert pools.wanted > 16 and pools.preparers.most > 151 and pools.preparers.least == pools.runners.least == 1
+
+
+def test_a_small_job_asks_for_one_gpu_and_uses_all_that_are_there():
+    assert size(GPU, [HEAD], 20, "layout").wanted == 1
+    assert size(GPU, [HEAD, P5], 20, "layout").runners.least == 8
+    assert size(Placement("cpu"), [HEAD], 19_500, "layout").wanted == 0
