@@ -27,6 +27,18 @@ TRIALS = {
     ("prism", "prism halved"): "PeerPrism, on the first half of each review",
     ("saha", "humanised"): "Saha et al., on humanised reviews",
 }
+ELSEWHERE = [trial for trial in TRIALS if trial[0] not in (trial[1], f"{trial[1]} open") and trial[1] != "humanised"]
+LABELS = {"FD": "FD caught", "H": "H flagged", "MP": "MP flagged"}
+PUBLISHED = {  # by corpus and regime, as IdeaLens's authors report them
+    "IdeaLens": {
+        "saha": {"FD": 83.9, "MP": 0.2},
+        "prism": {"FD": 86.7, "MP": 8.8},
+        "humanised": {"FD": 87, "MP": 1.1},
+    },
+    "Pangram 4": {"saha": {"FD": 97.7, "MP": 58.7}},
+    "EditLens": {"saha": {"FD": 88.0, "MP": 37.9}},
+    "Binoculars": {"saha": {"FD": 63.6, "MP": 2.6}},
+}
 
 
 def share(reviews: pd.DataFrame, column: str = "flagged") -> str:
@@ -49,32 +61,39 @@ def threshold(reviews: pd.DataFrame, rate: float = 0.05) -> float:
 
 
 def caught(reviews: pd.DataFrame, among: pd.DataFrame) -> str:
-    return f"{(among.score < threshold(reviews)).sum()} of {len(among)}"
+    return f"{(among.score < threshold(reviews)).sum()} of {len(among)}" if len(among) else "–"
 
 
-def by_trial(wording: pd.DataFrame, column: str) -> Iterator[Row]:
-    for (reference, archive), name in TRIALS.items():
+def headline(wording: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Row]:
+    scores = scores[scores.family == "unquoted"]
+    for archive, name in (CORPORA | {"humanised": "Humanised"}).items():
+        corpus = archive if archive in CORPORA else "saha"
+        judged, sample = wording[wording.archive == archive], scores[scores.corpus == corpus]
+        plain = sample[sample.variant == "plain"]
+        scored = plain if archive in CORPORA else sample[sample.variant == archive]
+        generators = sorted(set(judged.generator[judged.regime == "FD"])) if archive in CORPORA else []
+        for regime, generator in [("FD", None), *(("FD", it) for it in generators), ("H", None), ("MP", None)]:
+            rows = f"regime == {regime!r}" + (f" and generator == {generator!r}" if generator else "")
+            if len(chosen := judged.query(rows)):
+                theirs = {
+                    it: None if generator else each.get(archive, {}).get(regime) for it, each in PUBLISHED.items()
+                }
+                yield {
+                    "Reviews": f"by {generator}" if generator else f"**{name}: {LABELS[regime]}**",
+                    "`--learn`": share(chosen[chosen.reference == corpus]),
+                    "From open models alone": share(chosen[chosen.reference == f"{corpus} open"]),
+                    "`unquoted` alone, at 5%": caught(plain, scored.query(rows)),
+                    **{detector: f"{figure}%" if figure else "" for detector, figure in theirs.items()},
+                }
+
+
+def by_trial(wording: pd.DataFrame, column: str, trials: Iterable[tuple[str, str]]) -> Iterator[Row]:
+    for reference, archive in trials:
         reviews = wording[(wording.reference == reference) & (wording.archive == archive)]
-        row = {"Learned from": name}
+        row = {"Learned from": TRIALS[reference, archive]}
         if column == "by_product":
             row["`--fpr`"] = " or ".join(f"{it:g}" for it in sorted(set(reviews.fpr)))
-        labels = {"FD": "FD caught", "H": "H flagged", "MP": "MP flagged"}
-        yield row | {label: share(reviews[reviews.regime == regime], column) for regime, label in labels.items()}
-
-
-def by_generator(wording: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Row]:
-    for corpus, name in CORPORA.items():
-        sample = scores[(scores.corpus == corpus) & (scores.variant == "plain") & (scores.family == "unquoted")]
-        for generator, reviews in wording[(wording.archive == corpus) & (wording.regime == "FD")].groupby("generator"):
-            yield {
-                "Corpus": name,
-                "Generator": str(generator),
-                "Learned from all, at 1%": share(reviews[reviews.reference == corpus]),
-                "From open models, at 1%": share(reviews[reviews.reference == f"{corpus} open"]),
-                "`unquoted` alone, at 5%": caught(
-                    sample, sample[(sample.regime == "FD") & (sample.generator == generator)]
-                ),
-            }
+        yield row | {label: share(reviews[reviews.regime == regime], column) for regime, label in LABELS.items()}
 
 
 def by_score(scores: pd.DataFrame) -> Iterator[Row]:
@@ -90,7 +109,7 @@ def by_score(scores: pd.DataFrame) -> Iterator[Row]:
                 "FD caught": caught(plain, plain[plain.regime == "FD"]),
                 "H flagged": caught(plain, plain[plain.regime == "H"]),
                 "H with the abstract": caught(plain, borrowing),
-                "Humanised FD caught": caught(plain, humanised) if len(humanised) else "–",
+                "Humanised FD caught": caught(plain, humanised),
             }
 
 
@@ -132,9 +151,9 @@ def tables() -> dict[str, str]:
     wording, scores = pd.read_parquet(RESULTS / "wording.parquet"), pd.read_csv(RESULTS / "confirm.csv")
     scores["family"] = [names.split(method)[0] for method in scores.method]
     return {
-        "Caught and flagged, at 1%": markdown(by_trial(wording, "flagged")),
-        "By generator": markdown(by_generator(wording, scores)),
-        "With a small reference": markdown(by_trial(wording, "by_product")),
+        "Caught and flagged": markdown(headline(wording, scores)),
+        "On other reviews than the reference's": markdown(by_trial(wording, "flagged", ELSEWHERE)),
+        "With a small reference": markdown(by_trial(wording, "by_product", TRIALS)),
         "The score alone, at 5%": markdown(by_score(scores)),
         "Both signals, at 5%": markdown(joined(wording, scores)),
         "How much of the paper": markdown(by_length(pd.read_csv(RESULTS / "length.csv"))),
