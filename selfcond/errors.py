@@ -5,6 +5,13 @@ class UsageError(Exception):
     """A wrong call or unusable input. The command prints the message and exits with 2."""
 
 
+class Damaged(UsageError):
+    """A file of a run that cannot be read. The run's own command repairs it, and any other prints the message."""
+
+    def __init__(self, file: object, state: str = "damaged") -> None:
+        super().__init__(f"{file} is {state}. To repair it, run the command that wrote it again.")
+
+
 class JobError(Exception):
     """A job that started and cannot go on. The command prints the message and exits with 1."""
 

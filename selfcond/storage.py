@@ -113,14 +113,18 @@ class Location:
 
         return self.with_retries(whole)
 
-    def write(self, data: bytes | pa.Buffer) -> None:
-        """Replace the file in one step: a reader, or a run killed here, sees the old content or the new."""
+    def write(self, data: bytes | pa.Buffer, private: bool = False) -> None:
+        """Replace the file in one step: a reader, or a run killed here, sees the old content or the new.
+
+        On a disk, a `private` file is its owner's alone from the start, and any other follows the umask.
+        """
         if not self.is_local:  # An object appears only when its upload completes.
             self.with_retries(lambda: self._put(data))
             return
         draft = self.parent / f".{self.name}.{uuid.uuid4().hex}.tmp"
         self.filesystem.create_dir(self.parent.path)
         try:
+            Path(draft.path).touch(0o600 if private else 0o666)
             draft._put(data)
             with Path(draft.path).open("rb") as file:
                 os.fsync(file.fileno())

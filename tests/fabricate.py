@@ -99,6 +99,8 @@ def write_run(folder, rows, *, model="tiny/model", task="score", finished=True, 
     folder = Location.parse(folder)
     write_table(folder / "scores/part-00000.parquet", scores)
     write_table(folder / "tokens/part-00000.parquet", _table(pd.DataFrame(details), TOKENS))
+    if model != "tiny/model":
+        settings.setdefault("revision", hashlib.sha1(model.encode()).hexdigest())
     record = RunRecord(task=task, model=model, settings=SETTINGS | settings, methods=list(rows.method.unique()))
     (folder / "run.json").write(record.model_dump_json().encode())
     if finished:

@@ -1,5 +1,7 @@
 """The pipeline's own stages, called in turn in this process."""
 
+from contextlib import nullcontext
+
 import ray
 
 from selfcond.errors import JobError
@@ -30,6 +32,6 @@ def run_inline(monkeypatch):
             yield from stages.unpacked(runner(preparer(gathered)))
 
     monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
-    monkeypatch.setattr(stream, "stream", arrivals)
+    monkeypatch.setattr(stream, "stream", lambda *given: nullcontext(arrivals(*given)))
     monkeypatch.setattr(stages, "claim_device", lambda *_: "cpu")
     return worked

@@ -83,8 +83,7 @@ class Calibration(BaseModel):
 
     def require_match(self, run: Run) -> None:
         """Scores are comparable only within one model and one set of settings."""
-        ours = {"model": self.model} | self.settings
-        if differing := differences(ours, {"model": run.record.model} | settings_of(run, self.method)):
+        if differing := differences({"model": self.model} | self.settings, run, self.method):
             raise UsageError(f"The calibration and {run.folder} differ in {differing}. Score both alike.")
         if self.method not in run.record.methods:
             raise UsageError(f"The calibration is for the method {self.method}, which {run.folder} does not hold.")

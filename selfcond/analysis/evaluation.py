@@ -8,7 +8,7 @@ import pandas as pd
 
 from selfcond.analysis import comparisons, lexical
 from selfcond.analysis.comparisons import Row
-from selfcond.analysis.pooling import SCORER, read_scores, read_texts, unfinished
+from selfcond.analysis.pooling import SCORER, cautions, read_scores, read_texts
 from selfcond.errors import UsageError
 from selfcond.inputs.regimes import REGIMES
 from selfcond.runs.run import Run
@@ -51,7 +51,7 @@ def evaluate(runs: Sequence[Run], by: Sequence[str] = (), embed: lexical.Embedde
         "lexical": list(lexical.lexical_rows(reviews)),
         "rewrites": rewrites,
     }
-    notes = [*unfinished(runs), *_left_out_notes(left_out), *_class_notes(reviews), *_table_notes(tables, by)]
+    notes = [*cautions(runs), *_left_out_notes(left_out), *_class_notes(reviews), *_table_notes(tables, by)]
     if embed and not rewrites:
         notes.append("No MP review names one of these reviews in derived_from, so there are no rewrites to measure.")
     return Evaluation(scores, tables, left_out, notes)

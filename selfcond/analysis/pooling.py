@@ -11,6 +11,7 @@ from selfcond.errors import UsageError
 from selfcond.method import catalogue, names
 from selfcond.runs.run import Run
 from selfcond.runs.schema import SCORES
+from selfcond.tasks.sameness import aligned
 
 SCORER = ["model", "method"]
 SOURCE = "_run"  # The position, among the runs given, of the one that holds the row.
@@ -23,7 +24,9 @@ def read_scores(runs: Sequence[Run], labels: Iterable[str] = ()) -> pd.DataFrame
     position among all rows of all runs.
     """
     carried = [name for name in dict.fromkeys(labels) if name not in SCORES.names]
-    frames = [_frame(run, carried).assign(**{SOURCE: index}) for index, run in enumerate(runs)]
+    frames = [
+        _frame(run, carried).assign(model=_first_name(run, runs), **{SOURCE: index}) for index, run in enumerate(runs)
+    ]
     scores = pd.concat(frames, ignore_index=True)
     _require_equal_settings(runs, scores)
     # A review that two runs hold counts once, with a score if either has one.
@@ -44,8 +47,9 @@ def settings_of(run: Run, method: str) -> dict[str, Any]:
     return {name: value for name, value in run.record.settings.items() if uses_weights or name != "weights"}
 
 
-def differences(one: Mapping[str, Any], other: Mapping[str, Any]) -> str:
-    """Name the settings that differ, with both values; empty if none does."""
+def differences(one: Mapping[str, Any], run: Run, method: str) -> str:
+    """Name the settings in which a run differs from `one`, with both values; empty if there is none that matters."""
+    other = aligned({"model": run.record.model} | settings_of(run, method), one)
     differing = sorted(name for name in {*one, *other} if one.get(name) != other.get(name))
     return ", ".join(f"{name} ({one.get(name)!r} and {other.get(name)!r})" for name in differing)
 
@@ -70,7 +74,9 @@ def read_details(runs: Sequence[Run], rows: pd.DataFrame, columns: Sequence[str]
     for index, keys in rows.groupby(SOURCE).result_key:
         found |= {it["result_key"]: it for it in runs[index].tokens(set(keys), columns).to_pylist()}
         if not found.keys() >= set(keys):
-            raise UsageError(f"{runs[index].folder / 'tokens'} lacks the text of some reviews. Copy the whole run.")
+            raise UsageError(
+                f"{runs[index].folder / 'tokens'} lacks some results. Copy the whole run, or run its command again."
+            )
     return [found[key] for key in rows.result_key]
 
 
@@ -78,8 +84,23 @@ def read_texts(runs: Sequence[Run], rows: pd.DataFrame) -> pd.Series:
     return pd.Series([it["review"] for it in read_details(runs, rows, ["review"])], rows.index, dtype="str")
 
 
-def unfinished(runs: Sequence[Run]) -> list[str]:
-    return [f"{run.folder} is unfinished, so only its scores so far are used." for run in runs if not run.finished]
+def cautions(runs: Sequence[Run], parser: str | None = None) -> list[str]:
+    """`parser` is the version behind other scores, with which these will be compared."""
+    notes = [f"{run.folder} is unfinished, so only its scores so far are used." for run in runs if not run.finished]
+    versions = {parser, *(run.record.settings.get("parser") for run in runs)} - {None}
+    if len(versions) > 1 or any(run.record.counts.other_parser for run in runs):
+        notes.append(
+            "These scores come from different versions of the PDF parser, so those of papers given as PDFs may differ "
+            "a little. To be exact, score the older run again with --reparse, and calibrate after that."
+        )
+    return notes
+
+
+def _first_name(run: Run, runs: Sequence[Run]) -> str:
+    """Copies of one model go by the name of the first."""
+    own = {"model": run.record.model, **run.record.settings}
+    others = ({"model": it.record.model, **it.record.settings} for it in runs)
+    return next(str(other["model"]) for other in others if aligned(own, other)["model"] == other["model"])
 
 
 def _frame(run: Run, carried: Sequence[str]) -> pd.DataFrame:
@@ -104,5 +125,5 @@ def _require_equal_settings(runs: Sequence[Run], scores: pd.DataFrame) -> None:
     for (_, method), sources in scores.groupby(SCORER)[SOURCE]:
         first, *others = (runs[index] for index in sources.unique())
         for other in others:
-            if differing := differences(settings_of(first, method), settings_of(other, method)):
+            if differing := differences({"model": first.record.model} | settings_of(first, method), other, method):
                 raise UsageError(f"{first.folder} and {other.folder} cannot be pooled. They differ in {differing}.")

@@ -12,7 +12,7 @@ from selfcond.analysis.calibration import Calibration, Promise, promise
 from selfcond.analysis.conformal import PERMITTED, Band, Sample
 from selfcond.analysis.learning import SIGNALS
 from selfcond.analysis.metrics import Estimate
-from selfcond.analysis.pooling import one_method, read_scores, read_texts, unfinished
+from selfcond.analysis.pooling import cautions, one_method, read_scores, read_texts
 from selfcond.errors import UsageError
 from selfcond.runs.run import Run
 from selfcond.runs.statuses import OK
@@ -85,7 +85,8 @@ def screen(runs: Sequence[Run], calibration: Calibration, fpr: float, method: st
     reviews = reviews.sort_values(["p_value", "combined", "review_id"], ignore_index=True)
 
     judged = reviews.dropna(subset="p_value")
-    warnings = unfinished(runs) + _differences(runs, calibration, promised, reviews[reviews.status == OK])
+    warnings = cautions(runs, calibration.settings.get("parser"))
+    warnings += _differences(runs, calibration, promised, reviews[reviews.status == OK])
     share = patterns.low_information_share(judged, bands, fpr) if judged.paper_id.nunique() > 1 else None
     return Screening(runs, calibration, promised, reviews, patterns.low_reviewers(judged, bands), share, warnings)
 

@@ -33,7 +33,7 @@ def read_scores(*runs: PathLike) -> pd.DataFrame:
     opened = _open(runs)
     kept = pooling.read_scores(opened).index.sort_values()
     rows = pd.concat([run.scores().to_pandas() for run in opened], ignore_index=True)
-    return _with_warnings(rows.take(kept).reset_index(drop=True), pooling.unfinished(opened))
+    return _with_warnings(rows.take(kept).reset_index(drop=True), pooling.cautions(opened))
 
 
 def evaluate(

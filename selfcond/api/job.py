@@ -36,6 +36,7 @@ def score(
     patience: float = 60,
     retry_failed: bool = False,
     prune: bool = False,
+    reparse: bool = False,
     progress: bool = True,
     **unknown: object,
 ) -> dict[str, int]:
@@ -51,6 +52,7 @@ def score(
     patience        Stop when nothing happens for so many minutes.
     retry_failed    Try failed rows again.
     prune           Drop rows that the input no longer has.
+    reparse         Redo rows whose PDF another version of the parser read.
     progress        Show a progress bar.
 
     Raises UsageError where the command exits with 2, and JobError where it exits with 1.
@@ -65,5 +67,5 @@ def score(
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     shards = frames(inputs) if is_table(inputs) else find_shards(paths)
     with quietly(), progress_bar(progress) as advance:
-        options = job.Options(device, address, gpus_per_model, patience, retry_failed, prune, advance)
+        options = job.Options(device, address, gpus_per_model, patience, retry_failed, prune, reparse, advance)
         return job.run(settings, shards, output, options).counts.results

@@ -93,6 +93,8 @@ class Scorer:
                 rows = steps.work(self._worker, steps.prepare(task, members, parser, self._monitor), self._monitor)
                 results += [{name: row.get(name) for name in task.tables.summary} for row in rows]
                 done += len(members)
+        parsed, version = manifest.parsed_keys(), task.record.settings["parser"]
+        results = [row | {"parser_version": version if row["result_key"] in parsed else None} for row in results]
         schema = pa.schema(map(task.tables.schema.field, task.tables.summary))
         return scores_table(task.record, found, *manifest.arrange(pa.Table.from_pylist(results, schema))).to_pandas()
 

@@ -94,7 +94,7 @@ def calibrate(
     report.show(result, results)
     if fpr and caught is not None:
         report.show_forecast(caught, fpr, learn, results)
-    notes.print(*pooling.unfinished(opened), f"The calibration is in {output}", sep="\n", soft_wrap=True)
+    notes.print(*pooling.cautions(opened), f"The calibration is in {output}", sep="\n", soft_wrap=True)
 
 
 def screen(

@@ -40,6 +40,7 @@ class JobFlags:
     patience: Annotated[float, _where(min=0, metavar="MINUTES", help="Stop when nothing happens for so long.")] = 60
     retry_failed: Annotated[bool, _again("--retry-failed", help="Try failed rows again.")] = False
     prune: Annotated[bool, _again("--prune", help="Drop rows that the input no longer has.")] = False
+    reparse: Annotated[bool, _again("--reparse", help="Redo rows whose PDF another parser version read.")] = False
 
     @property
     def loading(self) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def score(
     limits = max_paper_tokens, max_review_tokens
     settings = ScoreSettings(model, hints or (), seed, instruction, *limits, weights_from, parser=parser, **job.loading)
     if dry_run:
-        show_estimate(estimate(settings, inputs, output, job.retry_failed, job.prune), results)
+        show_estimate(estimate(settings, inputs, output, job.retry_failed, job.prune, job.reparse), results)
     else:
         job.run(settings, inputs, output)
 

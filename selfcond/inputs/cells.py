@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 from selfcond.errors import RowError, UsageError
@@ -11,6 +12,8 @@ from selfcond.storage import Location
 
 PAPER_SUFFIXES = (".pdf", ".md", ".txt")
 _LONGEST_PATH = 4096
+_PROSE = re.compile(r"[a-z]{3}[.!?] +[A-Z]|(\S+ +){25}")  # the end of a sentence, or more words than a title has
+_QUOTED_WORDS = 3
 _OTHER_REFERENCE = re.compile(r"\w+://\S+|.{1,200}\.(docx?|odt|rtf|tex|html?|ps|zip|gz|json|xml)", re.IGNORECASE)
 
 
@@ -44,7 +47,16 @@ def paper(cell: str | bytes | None, folder: Location) -> str | bytes | Location:
     name = (cell.decode(errors="replace") if isinstance(cell, bytes) else cell).strip()
     if "\n" in name or "\0" in name:
         return cell
-    if name.lower().endswith(PAPER_SUFFIXES) or re.match(r"(s3|gs|gcs)://", name):
+    has_suffix, is_wordy = name.lower().endswith(PAPER_SUFFIXES), len(name.split()) > _QUOTED_WORDS
+    if has_suffix and is_wordy:  # A text may happen to end like a file's name.
+        with suppress(UsageError, OSError):
+            if (file := Location.parse(name.replace("\\", "/"), base=folder)).exists():
+                return file
+    if is_wordy and _PROSE.search(name):
+        return cell
+    if has_suffix and is_wordy:
+        raise RowError("paper_missing", f"The paper cell ends like a file's name, and {folder} has no such file.")
+    if has_suffix or re.match(r"(s3|gs|gcs)://", name):
         try:
             file = Location.parse(name.replace("\\", "/"), base=folder)
         except UsageError as error:

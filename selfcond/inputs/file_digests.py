@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from selfcond.errors import RowError
 from selfcond.inputs import cells
-from selfcond.parquet import read_table, write_table
+from selfcond.parquet import read_if_sound, write_table
 from selfcond.storage import Location
 
 MAX_FILE_BYTES = 200 * 10**6
@@ -25,7 +25,8 @@ class FileDigests:
 
     def __init__(self, memory: Location | None = None) -> None:
         self._memory = memory
-        rows = read_table(memory).to_pylist() if memory and memory.exists() else []
+        table = read_if_sound(memory) if memory else None
+        rows = table.to_pylist() if table and table.schema == _SCHEMA else []
         self._stored = {row["file"]: _Seen(row["stamp"], row["digest"]) for row in rows}
         self._seen: dict[str, _Seen] = {}
 

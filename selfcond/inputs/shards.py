@@ -1,7 +1,9 @@
 """Finding the input's files, and streaming their rows under the standard column names."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 from urllib.parse import unquote
 
@@ -18,6 +20,9 @@ from selfcond.storage import Location, PathLike
 Shard: TypeAlias = Location | Frame
 
 RECORD = "run.json"  # the file that marks a folder as a run
+SPARE_RECORD = "_run.json"  # a copy, from which a lost one is restored
+SUCCESS = "_SUCCESS"
+IMPORT_RECORD = "_import.json"
 GENERATED = "reviews"  # the folder in which `generate` leaves its output
 _PARQUET = (".parquet", ".parq", ".pq")
 _BATCH_ROWS = 32  # Each row may hold a whole PDF.
@@ -37,6 +42,8 @@ def find_shards(inputs: Iterable[PathLike]) -> list[Location]:
         if not found:
             raise UsageError(f"The folder {place} holds no Parquet input. Name a spreadsheet by its own path.")
         shards += found
+    for folder in dict.fromkeys(shard.parent for shard in shards):
+        _require_finished(folder)
     return list(dict.fromkeys(shards))
 
 
@@ -60,10 +67,10 @@ def read_shard(shard: Shard, columns: Collection[str] | None = None) -> Iterator
 
 def _shards_under(folder: Location) -> list[Location]:
     """Hidden files are skipped, as Spark's are. So is a run kept inside the folder."""
-    if (folder / RECORD).exists():
+    if _is_run(folder):
         folder /= GENERATED
     files = folder.files(recursive=True)
-    runs = tuple(f"{file.parent.path}/" for file in files if file.name == RECORD)
+    runs = tuple(f"{file.parent.path}/" for file in files if file.name in (RECORD, SPARE_RECORD))
     return [
         file
         for file in files
@@ -71,6 +78,21 @@ def _shards_under(folder: Location) -> list[Location]:
         and not re.search(r"/[._]", file.path.removeprefix(folder.path))
         and (not file.path.startswith(runs) or file.parent.name == GENERATED)
     ]
+
+
+def _is_run(folder: Location) -> bool:
+    return (folder / RECORD).exists() or (folder / SPARE_RECORD).exists()
+
+
+def _require_finished(folder: Location) -> None:
+    """Half of a reference would look like the whole."""
+    if folder.name == GENERATED and _is_run(folder.parent) and not (folder.parent / SUCCESS).exists():
+        raise UsageError(f"{folder.parent} is unfinished. Run its `selfcond generate` command again, to the end.")
+    if (record := folder / IMPORT_RECORD).exists():
+        with suppress(ValueError, KeyError, TypeError):
+            if json.loads(record.read())["summary"] is not None:
+                return
+        raise UsageError(f"{folder} is unfinished. Run its `selfcond import` command again, to the end.")
 
 
 def _standard(name: str) -> str:

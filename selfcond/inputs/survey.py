@@ -30,6 +30,7 @@ class Row:
     review: str
     review_characters: int
     file: Location | None = None
+    is_pdf: bool = False
     title: str | None = None
     paper_fault: RowError | None = None
     review_fault: RowError | None = None
@@ -122,6 +123,7 @@ def _scan(shard: Shard, required: Collection[str]) -> tuple[list[Row], pa.Table]
                 review = found["review"] or ""
                 cell, file, fault = describe(found.get("paper"))
                 row = Row(shard, len(rows), cell, cell, digest(review), len(review), file, paper_fault=fault)
+                row.is_pdf = file.suffix == ".pdf" if file else isinstance(found.get("paper"), bytes)
                 row.review_fault = _review_fault(review)
                 rows.append(row)
             if "review_id" not in batch.schema.names:

@@ -43,7 +43,8 @@ class PageCache:
                 folder = Path(self._folder.path)
                 folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 folder.mkdir(mode=0o700, exist_ok=True)
-            self._file(pdf).write(gzip.compress(pages.model_dump_json().encode()))
+                folder.chmod(0o700)  # It may have been there before.
+            self._file(pdf).write(gzip.compress(pages.model_dump_json().encode()), private=True)
 
     def _file(self, pdf: bytes) -> Location:
         digest = hashlib.sha256(f"{self._version}\n".encode())

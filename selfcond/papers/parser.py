@@ -38,6 +38,10 @@ def parser_version(name: str) -> str:
     return PARSER_VERSION if name == "layout" else f"{name} {PARSER_VERSION}"
 
 
+def parser_name(version: str) -> str:
+    return "fast" if version.startswith("fast ") else "layout"
+
+
 class Parser:
     """Parses PDFs in a child process, which may take `seconds` for each page and hold `memory_bytes`.
 

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -29,6 +29,7 @@ class Options:
     patience: float = 60
     retry_failed: bool = False
     prune: bool = False
+    reparse: bool = False
     progress: Callable[[int, int], None] = lambda done, total: None  # in reviews
 
 
@@ -36,7 +37,7 @@ def run(settings: Settings, shards: Sequence[Shard], output: PathLike, options: 
     folder = Location.parse(output)
     with _stoppable(), Cluster(options.address) as cluster, claim(folder) as lease:
         choose = partial(choose_device, cluster, options.device)
-        plan = Plan(settings, shards, folder, choose, options.retry_failed, options.prune, lease.check)
+        plan = Plan(settings, shards, folder, choose, options.retry_failed, options.prune, options.reparse, lease.check)
         if not plan.is_done:
             placement = place(cluster, options.device, plan.task.models, options.gpus_per_model) if plan.picks else None
             plan.writer.open(plan.task.files)
@@ -56,13 +57,13 @@ def _work(cluster: Cluster, plan: Plan, placement: Placement, options: Options) 
 
     items = [pick.item for chosen in plan.picks.values() for pick in chosen]
     total, owed, arrived = len(plan.manifest.contents), sum(len(item.methods) for item in items), 0
-    with closing(stream(cluster, plan.task, plan.picks, placement, options.patience)) as arrivals:
+    with stream(cluster, plan.task, plan.picks, placement, options.patience) as arrivals:
         try:
             for results in arrivals:
                 plan.writer.add(results)
                 arrived += len(results) if results is not None else 0
                 options.progress(total - len(items) + len(items) * arrived // owed, total)
-        except (KeyboardInterrupt, JobError, UsageError):
+        except (KeyboardInterrupt, JobError, UsageError):  # Before Ray is stopped, which takes seconds.
             plan.writer.commit()
             plan.writer.publish()
             raise

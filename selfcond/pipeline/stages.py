@@ -12,7 +12,8 @@ from selfcond.papers.parser import Parser
 from selfcond.pipeline.placement import claim_device
 from selfcond.pipeline.supervisor import Reporter
 from selfcond.tasks import reading, steps
-from selfcond.tasks.task import Task
+from selfcond.tasks.blame import blamed
+from selfcond.tasks.task import Batch, Result, Task
 
 _BLOCK_BYTES = 16 * 2**20
 
@@ -59,7 +60,7 @@ class Runner:
     """The actor that holds the model."""
 
     def __init__(self, task: Task, monitor: Reporter, device: str) -> None:
-        self._schema, self._monitor = task.tables.schema, monitor
+        self._task, self._monitor = task, monitor
         # Ray builds an actor in one thread and calls it in another. torch would start a team of threads for each, and
         # once they outnumber the cores, OpenMP puts them to sleep between operations.
         self._thread = ThreadPoolExecutor(1)
@@ -74,5 +75,8 @@ class Runner:
         monitor.ready()
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        done = (self._thread.submit(steps.work, self._worker, batch, self._monitor) for batch in unpacked(table))
-        return packed([pa.Table.from_pylist(results.result(), self._schema) for results in done])
+        return packed([self._thread.submit(self._work, batch).result() for batch in unpacked(table)])
+
+    def _work(self, batch: Batch | list[Result]) -> pa.Table:
+        results = blamed(steps.work(self._worker, batch, self._monitor), self._task, self._worker, self._monitor)
+        return pa.Table.from_pylist(results, self._task.tables.schema)

@@ -4,8 +4,8 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Generator
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, cast
 
 import pyarrow as pa
@@ -22,20 +22,19 @@ from selfcond.pipeline.logs import logged
 from selfcond.pipeline.placement import Placement
 from selfcond.pipeline.stages import unpacked
 from selfcond.pipeline.supervisor import News, Reporter, Supervisor
-from selfcond.runs.statuses import MALFUNCTIONS
 from selfcond.storage import Location
 from selfcond.tasks.plan import Picks, count_units
 from selfcond.tasks.task import Task
 
-BAD_UNITS = 5  # in a row, after which the fault is not the rows'
 _STOP_SECONDS = 10
 log = logging.getLogger("selfcond")
 
 
+@contextmanager
 def stream(
     cluster: Cluster, task: Task, picks: Picks, placement: Placement, patience: float
-) -> Generator[pa.Table | None]:
-    """Each unit's results, and None about once a second when there are none. `patience` is in minutes."""
+) -> Iterator[Iterator[pa.Table | None]]:
+    """Each unit's results, and None a few times a second when there are none. `patience` is in minutes."""
     cluster.connect()
     files = {*picks, *(pick.row.file for chosen in picks.values() for pick in chosen if pick.brings_paper)}
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
@@ -46,15 +45,7 @@ def stream(
             sizes = pools.size(placement, cluster.nodes(), count_units(picks), task.parser)
             stack.enter_context(demanding(sizes.wanted, placement.gpus))
             dataset = dataflow.build(task, picks, placement, sizes, Reporter(supervisor))
-            arrivals = stack.enter_context(closing(_arrivals(dataset)))
-            for arrival in arrivals:
-                if isinstance(arrival, Exception):
-                    watch.look()
-                    cause = str(arrival).strip().splitlines() or [""]
-                    raise JobError(f"Ray stopped the job ({type(arrival).__name__}: {cause[-1]}). See {cluster.logs}.")
-                yield arrival
-                watch.note(arrival)
-        watch.look()
+            yield watch.over(stack.enter_context(_running(dataset)))
     finally:
         ray.kill(supervisor)
 
@@ -66,23 +57,22 @@ class _Watch:
         self._cluster, self._supervisor, self._files = cluster, supervisor, files
         self._placement, self._patience = placement, patience
         self._nodes_asked: set[str] = set()
-        self._warned = self._bad_units = 0
+        self._warned = 0
         self._looked = 0.0
         cluster.require_visible(files, self._nodes_asked)
         if placement.gpus and not any(node.gpus >= placement.gpus for node in cluster.nodes()):
             log.info("Waiting for a GPU worker to join the cluster.")
 
-    def note(self, results: pa.Table | None) -> None:
-        if results is not None:
-            failed = all(status in MALFUNCTIONS for status in results["status"].to_pylist())
-            self._bad_units = self._bad_units + 1 if failed else 0
-            if self._bad_units >= BAD_UNITS:
-                raise JobError(
-                    f"{BAD_UNITS} units of work failed in a row, so the job stops. The last: {results['error'][0]} "
-                    f"See {self._cluster.logs}, then pass --retry-failed."
-                )
-        if time.monotonic() - self._looked >= 1:
-            self.look()
+    def over(self, arrivals: Iterable[pa.Table | Exception | None]) -> Iterator[pa.Table | None]:
+        for arrival in arrivals:
+            if isinstance(arrival, Exception):
+                self.look()
+                cause = (str(arrival).strip().splitlines() or [""])[-1]
+                raise JobError(f"Ray stopped the job ({type(arrival).__name__}: {cause}). See {self._cluster.logs}.")
+            yield arrival
+            if time.monotonic() - self._looked >= 1:
+                self.look()
+        self.look()
 
     def look(self) -> None:
         self._looked = time.monotonic()
@@ -106,7 +96,8 @@ class _Watch:
         return f"the actors are stuck, or other jobs hold the cluster; see {self._cluster.logs}"
 
 
-def _arrivals(dataset: Dataset) -> Generator[pa.Table | Exception | None]:
+@contextmanager
+def _running(dataset: Dataset) -> Iterator[Iterator[pa.Table | Exception | None]]:
     """Ray's iterator blocks, so a thread waits on it, and the driver stays free to commit and to stop."""
     inbox: queue.Queue[pa.Table | Exception] = queue.Queue()
 
@@ -120,15 +111,18 @@ def _arrivals(dataset: Dataset) -> Generator[pa.Table | Exception | None]:
         except Exception as error:
             inbox.put(error)
 
-    earlier = set(threading.enumerate())
-    receiver = threading.Thread(target=receive, daemon=True)
-    receiver.start()
-    try:
+    def arrivals() -> Iterator[pa.Table | Exception | None]:
         while receiver.is_alive() or not inbox.empty():
             try:
                 yield inbox.get(timeout=0.25)
             except queue.Empty:
                 yield None
+
+    earlier = set(threading.enumerate())
+    receiver = threading.Thread(target=receive, daemon=True)
+    receiver.start()
+    try:
+        yield arrivals()
     finally:
         # Ray has no public way to stop a dataset from another thread, but its executor is a thread that can be found.
         deadline = time.monotonic() + _STOP_SECONDS

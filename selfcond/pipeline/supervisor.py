@@ -14,6 +14,8 @@ import ray
 from selfcond.errors import JobError, RowError
 from selfcond.tasks.task import Monitor
 
+BAD_UNITS = 5  # in a row, on which the model failed, and then on a test review too
+
 
 @dataclass
 class News:
@@ -29,6 +31,7 @@ class Supervisor:
     def __init__(self) -> None:
         self._unended: Counter[str] = Counter()
         self._news = News()
+        self._bad_units = 0
         self._last_sign = time.monotonic()
 
     def begin(self, key: str) -> int:
@@ -50,6 +53,14 @@ class Supervisor:
     def warn(self, message: str) -> None:
         if message not in self._news.warnings:
             self._news.warnings.append(message)
+
+    def health(self, fault: str | None) -> None:
+        self._bad_units = self._bad_units + 1 if fault else 0
+        if self._bad_units >= BAD_UNITS:
+            self.give_up(
+                f"{BAD_UNITS} units of work failed in a row, and so did a test review after each, so the fault is not "
+                f"the rows'. The last: {fault} Once that is mended, the same command continues."
+            )
 
     def give_up(self, message: str) -> None:
         self._news.fatal = message
@@ -90,6 +101,9 @@ class Reporter(Monitor):
 
     def warn(self, message: str) -> None:
         ray.get(self._supervisor.warn.remote(message))
+
+    def health(self, fault: str | None) -> None:
+        ray.get(self._supervisor.health.remote(fault))
 
     def give_up(self, message: str) -> None:
         ray.get(self._supervisor.give_up.remote(message))

@@ -1,6 +1,7 @@
 """Which weights a run uses. The driver names them, and each actor loads them."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,16 @@ class Checkpoint:
 
     def weight_bytes(self, dtype: str) -> int:
         return self.parameters * (4 if dtype == "float32" else 2)
+
+
+def identities(name: str, revision: str) -> set[str]:
+    """All that these weights are known by: a Hugging Face commit that is in the cache has a fingerprint too."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # A folder is no id.
+        if isinstance(config := try_to_load_from_cache(name, "config.json", revision=revision), str):
+            return {revision, fingerprint(Path(config).parent)}
+    return {revision}
 
 
 def fingerprint(folder: Path) -> str:

@@ -26,7 +26,7 @@ class SharedPrefixEngine:
     def __init__(self, model: PreTrainedModel, speedups: Speedup = PLAIN, budget: int | None = None) -> None:
         self.model, self.speedups = model, speedups
         self._devices = {parameter.device for parameter in model.parameters()}
-        self.budget = budget or self._affordable_tokens()
+        self.budget = self._full_budget = budget or self._affordable_tokens()
         self._layers = FusedLayers(model).in_use if Speedup.FUSED in speedups else nullcontext
         self._prefixes: dict[Context, Prefix] = {}
 
@@ -55,7 +55,7 @@ class SharedPrefixEngine:
         return filling.prefix
 
     def _answer(self, context: Context, waiting: deque[Request]) -> Iterator[LogProbs]:
-        """When memory runs out, packs shrink and the work goes on."""
+        """When memory runs out, packs shrink and the work goes on. Then they slowly grow again."""
         if context not in self._prefixes:
             self._prefixes[context] = self._prefill(context)
         while waiting:
@@ -68,6 +68,7 @@ class SharedPrefixEngine:
                 self.budget = sum(request.branch_tokens for request in chosen) // 2
                 waiting.extendleft(reversed(chosen))
             else:
+                self.budget = min(self._full_budget, self.budget + 1 + self.budget // 32)
                 yield from (scored[request] for request in chosen)
 
     def _next_pack(self, context: Context, waiting: deque[Request]) -> list[Request]:

@@ -4,17 +4,17 @@ import errno
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from pyarrow.fs import FileType
 
-from selfcond.errors import JobError, UsageError
-from selfcond.inputs.shards import RECORD
+from selfcond.errors import Damaged, JobError, UsageError
+from selfcond.inputs.shards import RECORD, SPARE_RECORD, SUCCESS
 from selfcond.runs.lease import PREFIX, Lease
-from selfcond.runs.run import WEIGHTS, Run
-from selfcond.runs.schema import RunRecord
+from selfcond.runs.run import INPUT, WEIGHTS, Run
 from selfcond.runs.statuses import OK
 from selfcond.storage import Location
+
+_RESTORE = "Restore it from a copy, or choose another -o."
 
 
 @contextmanager
@@ -44,34 +44,29 @@ def require_usable(folder: Location) -> None:
     if folder.info().type == FileType.File:
         raise UsageError(f"{folder} is a file. -o takes a folder.")
     names = [file.name for file in folder.files(recursive=True)]
-    if not (folder / RECORD).exists() and not all(name.startswith((".", PREFIX, WEIGHTS)) for name in names):
-        raise UsageError(f"{folder} holds other files. Give -o a new or empty folder.")
+    if _records(folder) or all(name.startswith((".", PREFIX, WEIGHTS)) for name in names):
+        return
+    if any((folder / name).exists() for name in (INPUT, SUCCESS)):
+        raise UsageError(f"{folder / RECORD} is missing, so the run's settings are unknown. {_RESTORE}")
+    raise UsageError(f"{folder} holds other files. Give -o a new or empty folder.")
 
 
 def stored_run(folder: Location) -> Run | None:
     """A run that never got a result, as when its model did not fit, binds the next command to nothing."""
-    run = Run(folder) if (folder / RECORD).exists() else None
-    return run if run and (run.has_results or OK in run.record.counts.results) else None
+    records = _records(folder)
+    for record in records:
+        with suppress(Damaged):
+            run = Run(folder, record)
+            return run if run.has_results or OK in run.record.counts.results else None
+    if records:
+        raise UsageError(f"{folder / records[0]} is damaged, so the run's settings are unknown. {_RESTORE}")
+    return None
 
 
-def require_same_settings(stored: Run, wanted: RunRecord) -> None:
-    if stored.record.task != wanted.task:
-        raise UsageError(
-            f"{stored.folder} was written by `selfcond {stored.record.task}`. Choose another folder with -o."
-        )
-    held, asked = ({"model": record.model, **record.settings} for record in (stored.record, wanted))
-    if changes := "; ".join(
-        f"{name} is {_brief(value)} there, and {_brief(asked.get(name))} now"
-        for name, value in held.items()
-        if asked.get(name) != value
-    ):
-        raise UsageError(f"{stored.folder} has other settings: {changes}. Pass the same, or choose another -o.")
+def _records(folder: Location) -> list[str]:
+    return [name for name in (RECORD, SPARE_RECORD) if (folder / name).exists()]
 
 
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-def _brief(value: Any) -> str:
-    return text if len(text := repr(value)) <= 80 else f"{text[:80]}…"

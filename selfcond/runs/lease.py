@@ -63,7 +63,8 @@ class Lease:
 
     def _remove_if_dead(self, other: Location) -> None:
         holder = _read(other)
-        if holder is None:
+        if holder is None:  # Should its driver live, it stops before its next change.
+            other.delete()
             return
         if holder["system"] == self._holder["system"]:
             alive = _born(holder["pid"]) == holder["born"]
@@ -98,10 +99,11 @@ def _beats(file: Location, first: dict[str, Any]) -> bool:
 
 
 def _read(file: Location) -> dict[str, Any] | None:
-    try:
-        return dict(json.loads(file.read()))
-    except FileNotFoundError:
-        return None
+    """None if it is gone or damaged."""
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        holder = json.loads(file.read())
+        return {name: holder[name] for name in ("host", "system", "pid", "born", "beat")}
+    return None
 
 
 def _system() -> str:

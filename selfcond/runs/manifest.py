@@ -1,7 +1,7 @@
 """What a run must hold for its input: one result for each review and method, filed under its content."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -44,19 +44,24 @@ class Manifest:
             for method in methods
         ]
 
+    def parsed_keys(self) -> set[str]:
+        """Of the results that depend on the PDF parser."""
+        rows = self.survey.rows
+        return {key for at, _, key in self.slots if self.survey.needs_paper and rows[at].is_pdf}
+
     def counts(self, stored: Mapping[str, str]) -> Counts:
         rows, faults = self.survey.rows, self.faults
         statuses = Counter(faults[at].status if at in faults else stored.get(key, PENDING) for at, _, key in self.slots)
         papers, results = len({row.paper for row in rows}), dict(statuses.most_common())
         return Counts(papers=papers, reviews=len(rows), repeated_rows=self.survey.repeats, results=results)
 
-    def lacking(self, stored: Mapping[str, str], retry_failed: bool) -> Iterator[Slot]:
+    def lacking(self, stored: Mapping[str, str], retry_failed: bool, stale: Collection[str] = ()) -> Iterator[Slot]:
         """The work that is left. Equal content is worked once, however many rows hold it."""
         first: dict[str, Slot] = {}
         for slot in self.slots:
             if slot.position not in self.faults and first.setdefault(slot.key, slot) is slot:
                 status = stored.get(slot.key, PENDING)
-                if status == PENDING or status in TRANSIENT or (retry_failed and status != OK):
+                if status == PENDING or status in TRANSIENT or (retry_failed and status != OK) or slot.key in stale:
                     yield slot
 
     def arrange(self, results: pa.Table) -> tuple[list[int], pa.Table]:

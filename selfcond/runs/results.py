@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import pyarrow as pa
 
-from selfcond.parquet import read_table, stack, write_table
+from selfcond.parquet import read_if_sound, read_table, salvage, stack, write_table
 from selfcond.runs.run import parts
 from selfcond.storage import Location
 
@@ -23,11 +23,22 @@ class Results:
         self._folder, self._schema, self._summary, self._guard = folder, schema, list(summary), guard
         self._parts: dict[Location, pa.Table] = {}
         self.statuses: dict[str, str] = {}
-        for part in parts(folder):
-            self._note(part, read_table(part, self._summary))
+        self.damaged: list[Location] = []
+        for part in parts(folder):  # Read whole, so that no later reader finds damage that this run would not mend.
+            if (table := read_if_sound(part)) is None or not self._is_ours(table):
+                self.damaged.append(part)
+                table = self._salvaged(part)
+            self._note(part, stack([table], schema).select(self._summary))
+
+    def repair(self) -> None:
+        """A damaged part keeps the rows that still read."""
+        while self.damaged:
+            self._guard()
+            write_table(self.damaged[-1], self._salvaged(self.damaged[-1]), _ROWS_PER_GROUP)
+            self.damaged.pop()
 
     def append(self, table: pa.Table) -> None:
-        number = max((int(part.name[5:11]) + 1 for part in self._parts), default=0)
+        number = max((int(part.name[5:-8]) + 1 for part in self._parts), default=0)
         part = self._folder / f"part-{number:06}.parquet"
         self._guard()
         write_table(part, table, _ROWS_PER_GROUP)
@@ -49,6 +60,15 @@ class Results:
                 self._replace(merged)
                 merged = {}
         self.statuses = {key: status for key, status in self.statuses.items() if key in keep}
+
+    def _salvaged(self, part: Location) -> pa.Table:
+        return stack(filter(self._is_ours, salvage(part)), self._schema)
+
+    def _is_ours(self, table: pa.Table) -> bool:
+        """The footer has no checksum. An older release wrote fewer columns, and a later one may write more."""
+        known = [field for field in table.schema if field.name in self._schema.names]
+        is_typed = all(field.type == self._schema.field(field.name).type for field in known)
+        return is_typed and {"result_key", "status"} <= set(table.column_names)
 
     def _live_rows(self, keep: Collection[str]) -> dict[Location, list[int]]:
         latest = {

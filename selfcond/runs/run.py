@@ -1,29 +1,31 @@
 """A run folder, as its readers see it."""
 
 import json
+import re
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import ValidationError
 
-from selfcond.errors import UsageError
-from selfcond.inputs.shards import RECORD
+from selfcond.errors import Damaged, UsageError
+from selfcond.inputs.cells import digest
+from selfcond.inputs.shards import RECORD, SPARE_RECORD, SUCCESS
 from selfcond.parquet import read_rows, read_table, stack
 from selfcond.runs.schema import FORMAT_VERSION, SCORES, TOKENS, RunRecord
 from selfcond.runs.statuses import OK
 from selfcond.storage import Location, PathLike
 
-SUCCESS = "_SUCCESS"
 WEIGHTS = "weights.json"
+INPUT = "_input.parquet"  # the rows that the run was last asked for
 
 
 class Run:
     """A stored run, finished or not, at a path or URI."""
 
-    def __init__(self, folder: Location | PathLike) -> None:
+    def __init__(self, folder: Location | PathLike, record: str = RECORD) -> None:
         self.folder = folder if isinstance(folder, Location) else Location.parse(folder)
-        self.record = _read_record(self.folder)
+        self.record = _read_record(self.folder / record)
 
     @property
     def finished(self) -> bool:
@@ -35,10 +37,9 @@ class Run:
 
     def scores(self) -> pa.Table:
         """One row for each review and method. An unfinished run gives the rows that it has so far."""
-        files = parts(self.folder / "scores")
-        if not files:
+        if not (tables := self._published("scores")):
             raise UsageError(f"{self.folder} holds no scores. `selfcond status` shows how far it got.")
-        return stack(map(read_table, files), SCORES)
+        return stack(tables, SCORES)
 
     def tokens(self, keys: Collection[str], columns: Sequence[str] | None = None) -> pa.Table:
         """The stored detail of the results with these values of `result_key`, one row each, in no given order."""
@@ -50,25 +51,32 @@ class Run:
         return latest(stack(found, pa.schema(map(TOKENS.field, names))))
 
     def weights(self) -> bytes:
-        try:
-            return (self.folder / WEIGHTS).read()
-        except FileNotFoundError:
-            raise UsageError(f"{self.folder} has no {WEIGHTS}. Only a run that uses TF-IDF weights has one.") from None
+        file = self.folder / WEIGHTS
+        if "weights" not in self.record.settings:
+            raise UsageError(f"{self.folder} has no {WEIGHTS}. Only a run that uses TF-IDF weights has one.")
+        if not file.exists() or digest(content := file.read()) != self.record.settings["weights"]:
+            raise Damaged(file, "missing or damaged")
+        return content
 
     def failure_examples(self) -> dict[str, str]:
         """For each reason, one review that failed for it, and its message."""
-        table = "outcomes" if self.record.task == "generate" else "scores"
         failed = (
             row
-            for file in parts(self.folder / table)
-            for row in read_table(file, ["review_id", "status", "error"]).filter(pc.field("status") != OK).to_pylist()
+            for table in self._published("outcomes" if self.record.task == "generate" else "scores")
+            for row in table.select(["review_id", "status", "error"]).filter(pc.field("status") != OK).to_pylist()
         )
         return {row["status"]: f"{row['review_id']}: {row['error']}" for row in failed}
+
+    def _published(self, name: str) -> list[pa.Table]:
+        tables = list(map(read_table, parts(self.folder / name)))
+        if self.finished and sum(map(len, tables)) < sum(self.record.counts.results.values()):
+            raise Damaged(self.folder / name, "missing rows")
+        return tables
 
 
 def parts(folder: Location) -> list[Location]:
     """A table's files, oldest first."""
-    return [file for file in folder.files() if file.suffix == ".parquet" and not file.name.startswith(".")]
+    return [file for file in folder.files() if re.fullmatch(r"part-\d+\.parquet", file.name)]
 
 
 def latest(results: pa.Table, keys: Sequence[str] | None = None) -> pa.Table:
@@ -77,9 +85,11 @@ def latest(results: pa.Table, keys: Sequence[str] | None = None) -> pa.Table:
     return results.take(pa.array([rows[key] for key in (rows if keys is None else keys)], pa.int64()))
 
 
-def _read_record(folder: Location) -> RunRecord:
-    file = folder / RECORD
+def _read_record(file: Location) -> RunRecord:
+    folder = file.parent
     if not file.exists():
+        if (folder / SPARE_RECORD).exists():
+            raise Damaged(file, "missing")
         raise UsageError(f"{folder} is not a run: it has no {RECORD}.")
     try:
         stored = json.loads(file.read())
@@ -89,5 +99,5 @@ def _read_record(folder: Location) -> RunRecord:
                 f"and this selfcond reads up to {FORMAT_VERSION}. Upgrade selfcond."
             )
         return RunRecord.model_validate(stored)
-    except (ValueError, KeyError, TypeError, ValidationError) as error:
-        raise UsageError(f"{file} is damaged, or was not written by selfcond ({type(error).__name__}).") from None
+    except (ValueError, KeyError, TypeError, ValidationError):
+        raise Damaged(file) from None

@@ -19,6 +19,9 @@ RESULT = pa.schema(
         column("method", pa.string(), "The hint setting in full, or a detector's name"),
         column("status", pa.string(), "ok, or a short reason"),
         column("error", pa.string(), "The reason in a sentence; null when ok"),
+        column(
+            "parser_version", pa.string(), "Of the parser, if the paper was a PDF; see also run.json's first_parser"
+        ),
     ]
 )
 
@@ -70,6 +73,7 @@ class Counts(BaseModel):
     reviews: int = 0
     repeated_rows: int = Field(default=0, description="Input rows that were equal to another, and collapsed into it")
     results: dict[str, int] = Field(default={}, description="Rows of output by status, `pending` among them")
+    other_parser: int = Field(default=0, description="Results whose PDF another version than the setting's parsed")
 
 
 class RunRecord(BaseModel):
@@ -78,8 +82,11 @@ class RunRecord(BaseModel):
     format_version: int = FORMAT_VERSION
     task: str = Field(description="The command that wrote the run: score, detector or generate")
     model: str
-    settings: dict[str, Any] = Field(description="Everything else that affects a result; fixed for the run")
+    settings: dict[str, Any] = Field(
+        description="Everything else that affects a result; fixed, but for the parser's version"
+    )
     methods: list[str]
+    first_parser: str | None = Field(default=None, description="The parser_version of PDF results that record none")
     versions: dict[str, str] = Field(default={}, description="Of selfcond and its libraries, when the run last changed")
     counts: Counts = Counts()
 

@@ -2,7 +2,8 @@
 
 OK = "ok"
 PENDING = "pending"
+MODEL_ERROR = "model_error"
 # These may end by themselves, and so are tried again without --retry-failed.
-TRANSIENT = frozenset({"paper_missing", "paper_unreadable", "input_changed", "server_error"})
-# Many of these in a row point to the model or the server, and not to the rows.
+TRANSIENT = frozenset({"paper_missing", "paper_unreadable", "input_changed", "server_error", MODEL_ERROR})
+# The fault of these may be the model's or the server's, and not the row's.
 MALFUNCTIONS = frozenset({"crashed", "error", "server_error"})

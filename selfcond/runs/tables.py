@@ -1,13 +1,17 @@
 """The tables that a run publishes for its readers: the input's columns beside each result's."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from selfcond.errors import Damaged
 from selfcond.inputs.survey import Survey
-from selfcond.parquet import write_table
-from selfcond.runs.schema import MEASURES, MODEL, RESULT, TOKENS, RunRecord
+from selfcond.parquet import read_table, write_table
+from selfcond.runs.run import parts
+from selfcond.runs.schema import MEASURES, MODEL, RESULT, TOKENS, Counts, RunRecord
+from selfcond.runs.statuses import OK
 from selfcond.storage import Location
 
 
@@ -18,6 +22,18 @@ class Tables(NamedTuple):
     schema: pa.Schema  # begins with RESULT
     summary: Sequence[str]  # the columns that `publish` gets, with each result's position in the survey
     publish: Callable[[Location, RunRecord, Survey, Sequence[int], pa.Table], None]
+    every_row: str = "scores"  # the published folder with a row for each result
+    good_rows: str | None = None  # and the one with a row for each success, if there is one
+
+    def are_whole(self, folder: Location, counts: Counts) -> bool:
+        wanted = {self.every_row: sum(counts.results.values()), self.good_rows: counts.results.get(OK, 0)}
+        return all(_rows_in(folder / name) == rows for name, rows in wanted.items() if name)
+
+
+def _rows_in(folder: Location) -> int | None:
+    with suppress(Damaged):
+        return sum(len(read_table(part)) for part in parts(folder))
+    return None
 
 
 def join_to_input(carried: pa.Table, positions: Sequence[int], results: pa.Table) -> pa.Table:

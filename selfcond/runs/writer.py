@@ -7,20 +7,19 @@ from importlib.metadata import PackageNotFoundError, version
 
 import pyarrow as pa
 
-from selfcond.errors import JobError, UsageError
-from selfcond.inputs.shards import RECORD
-from selfcond.parquet import read_table, write_table
-from selfcond.runs.manifest import Manifest, result_key
+from selfcond.errors import Damaged, JobError
+from selfcond.inputs.shards import RECORD, SPARE_RECORD, SUCCESS
+from selfcond.parquet import read_if_sound, write_table
+from selfcond.runs.losses import CONTENT, require_same_input
+from selfcond.runs.manifest import Manifest
 from selfcond.runs.results import PART_BYTES, Results
-from selfcond.runs.run import SUCCESS
+from selfcond.runs.run import INPUT, Run
 from selfcond.runs.schema import RunRecord
-from selfcond.runs.statuses import OK, PENDING, TRANSIENT
+from selfcond.runs.statuses import PENDING
 from selfcond.runs.tables import Tables
 from selfcond.storage import Location
 
 COMMIT_SECONDS = 5.0
-_INPUT = "_input.parquet"  # the rows that the run was last asked for
-_CONTENT = "_content"
 _LIBRARIES = ("selfcond", "torch", "transformers", "tokenizers", "ray", "pyarrow")
 
 
@@ -32,45 +31,46 @@ class RunWriter:
     ) -> None:
         self._folder, self._record, self._tables, self._manifest, self._guard = folder, record, tables, manifest, guard
         self.results = Results(folder / tables.folder, tables.schema, tables.summary, guard)
-        self._input = manifest.survey.carried.append_column(_CONTENT, pa.array(manifest.contents, pa.string()))
-        self._stored_input = read_table(folder / _INPUT) if (folder / _INPUT).exists() else None
+        self._input = manifest.survey.carried.append_column(CONTENT, pa.array(manifest.contents, pa.string()))
+        self._stored_input = read_if_sound(folder / INPUT)
+        self._parsed = manifest.parsed_keys()
         self._unsaved: list[pa.Table] = []
         self._commit_due = self._publish_due = 0.0
 
-    def require_all_rows(self) -> None:
-        """A review that was edited keeps its id, and one that was renamed its content. Any other is gone."""
-        if self._stored_input is None:
-            return
-        ids, contents = set(self._manifest.review_ids), set(self._manifest.contents)
-        stored = zip(self._stored_input["review_id"].to_pylist(), self._stored_input[_CONTENT].to_pylist(), strict=True)
-        gone = [
-            review_id
-            for review_id, content in stored
-            if review_id not in ids
-            and content not in contents
-            and any(self.results.statuses.get(result_key(content, method)) == OK for method in self._record.methods)
-        ]
-        if gone:
-            raise UsageError(
-                f"The input lacks {len(gone):,} review(s) that {self._folder} holds, such as {gone[0]!r}. "
-                "Check the input's path, or pass --prune to drop them."
-            )
+    def require_same_input(self) -> None:
+        if (before := self._stored_input) is not None and {"review_id", CONTENT} <= set(before.column_names):
+            require_same_input(self._folder, before, self._manifest, self._record.methods, self.results.statuses)
 
-    def is_current(self, stored: RunRecord) -> bool:
+    def by_other_parser(self) -> set[str]:
+        """The keys of the results whose PDF was read by another version of the parser than today's."""
+        held, today = self.results.summaries(), self._record.settings.get("parser")
+        versions = dict(zip(held["result_key"].to_pylist(), held["parser_version"].to_pylist(), strict=True))
+        unnamed = self._record.first_parser or today
+        return {key for key in self._parsed & versions.keys() if (versions[key] or unnamed) != today}
+
+    def is_current(self, files: Mapping[str, bytes]) -> bool:
         """Whether the folder already says all that it would say after this job."""
-        return (
-            (self._folder / SUCCESS).exists()
-            and self._input.equals(self._stored_input)
-            and (stored.methods, stored.counts) == (self._record.methods, self.record().counts)
-        )
+        wanted, ignored = self.record(), {"versions"}
+        with suppress(Damaged, FileNotFoundError):
+            return (
+                (self._folder / SUCCESS).exists()
+                and Run(self._folder).record.model_dump(exclude=ignored) == wanted.model_dump(exclude=ignored)
+                and not self.results.damaged
+                and self._input.equals(self._stored_input)
+                and all((self._folder / name).read() == content for name, content in files.items())
+                and self._tables.are_whole(self._folder, wanted.counts)
+            )
+        return False
 
     def open(self, files: Mapping[str, bytes]) -> None:
         self._guard()
         (self._folder / SUCCESS).delete()
         for name, content in files.items():
             (self._folder / name).write(content)
-        self._write_record()
-        write_table(self._folder / _INPUT, self._input)
+        self._write_record(SPARE_RECORD)
+        self._write_record(RECORD)
+        write_table(self._folder / INPUT, self._input)
+        self.results.repair()
         for file in self._folder.files(recursive=True) if self._folder.is_local else []:
             if file.suffix == ".tmp" and not file.name.startswith("._lease"):  # left by a driver that was killed
                 file.delete()
@@ -78,7 +78,10 @@ class RunWriter:
     def add(self, results: pa.Table | None) -> None:
         """Take results, if any, and commit when it is time."""
         if results is not None:
-            self._unsaved.append(results)
+            today = self._record.settings.get("parser")
+            versions = [today if key in self._parsed else None for key in results["result_key"].to_pylist()]
+            column = results.schema.get_field_index("parser_version")
+            self._unsaved.append(results.set_column(column, results.field(column), pa.array(versions, pa.string())))
         if self._unsaved and (
             time.monotonic() >= self._commit_due or sum(t.nbytes for t in self._unsaved) > PART_BYTES
         ):
@@ -97,25 +100,24 @@ class RunWriter:
         positions, results = self._manifest.arrange(self.results.summaries())
         self._guard()
         self._tables.publish(self._folder, self._record, self._manifest.survey, positions, results)
-        self._write_record()
+        self._write_record(RECORD)
 
     def close(self, prune: bool) -> None:
-        """Check the output against the input, and mark the run finished."""
+        """Check the output against the input, and mark the run finished. Only `prune` drops a review's results."""
         counts = self.record().counts.results
         if PENDING in counts:
             raise JobError(f"{counts[PENDING]:,} results never came back from the actors. Run the command again.")
-        # A paper that cannot be read today has no digest, so its results from yesterday look unwanted.
-        unsure = not prune and any(fault.status in TRANSIENT for fault in self._manifest.faults.values())
-        self.results.compact(set(self.results.statuses) if unsure else {slot.key for slot in self._manifest.slots})
+        self.results.compact({slot.key for slot in self._manifest.slots} if prune else set(self.results.statuses))
         self.publish()
         (self._folder / SUCCESS).write(b"")
 
     def record(self) -> RunRecord:
         counts = self._manifest.counts(self.results.statuses)
+        counts.other_parser = len(self.by_other_parser()) if self._parsed else 0
         return self._record.model_copy(update={"counts": counts, "versions": _versions()})
 
-    def _write_record(self) -> None:
-        (self._folder / RECORD).write(f"{self.record().model_dump_json(indent=2)}\n".encode())
+    def _write_record(self, name: str) -> None:
+        (self._folder / name).write(f"{self.record().model_dump_json(indent=2)}\n".encode())
 
 
 def _versions() -> dict[str, str]:

@@ -30,9 +30,7 @@ def pseudonyms(reviewers: Iterable[Reviewer], key: Location) -> dict[Reviewer, s
     text = io.StringIO()
     rows = sorted((pseudonym, _inert(who.name), _inert(who.email)) for pseudonym, who in known.values())
     csv.writer(text).writerows([_HEADER, *rows])
-    key.write(text.getvalue().encode("utf-8-sig"))  # Without the mark, Excel misreads accents.
-    if key.is_local:
-        Path(key.path).chmod(0o600)
+    key.write(text.getvalue().encode("utf-8-sig"), private=True)  # Without the mark, Excel misreads accents.
     return {reviewer: known[_identity(reviewer)][0] for reviewer in reviewers}
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from selfcond.errors import UsageError
+from selfcond.inputs.shards import IMPORT_RECORD as RECORD
 from selfcond.parquet import write_table
 from selfcond.sources.archive import Request
 from selfcond.sources.columns import SHARD
 from selfcond.sources.openreview.source import is_venue_id
 from selfcond.storage import Location
 
-RECORD = "_import.json"
 KEY = "_reviewer-key.csv"
 FORMAT_VERSION = 1
 ROWS_PER_SHARD = 10_000

@@ -1,5 +1,6 @@
 """The work that a run lacks, dealt into units."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
@@ -7,12 +8,15 @@ from typing import NamedTuple, TypeAlias
 from selfcond.inputs.file_digests import FileDigests
 from selfcond.inputs.shards import Shard
 from selfcond.inputs.survey import Row, survey
-from selfcond.runs.folder import require_same_settings, stored_run
+from selfcond.runs.folder import stored_run
 from selfcond.runs.manifest import Manifest, Slot
 from selfcond.runs.writer import RunWriter
 from selfcond.storage import Location
 from selfcond.tasks.models import ChooseDevice
+from selfcond.tasks.sameness import continuing
 from selfcond.tasks.task import Item, Settings, Task
+
+log = logging.getLogger("selfcond")
 
 
 class Pick(NamedTuple):
@@ -38,6 +42,7 @@ class Plan:
         choose_device: ChooseDevice,
         retry_failed: bool,
         prune: bool,
+        reparse: bool = False,
         guard: Callable[[], None] = lambda: None,
     ) -> None:
         stored = stored_run(folder)
@@ -45,13 +50,21 @@ class Plan:
         found = survey(shards, self.digests, settings.required, settings.needs_paper)
         self.task = task = settings.task(found, stored, choose_device)
         if stored:
-            require_same_settings(stored, task.record)
+            task.record = continuing(stored, task.record)
         self.manifest = Manifest(found, task.record.methods, task.fields)
         self.writer = RunWriter(folder, task.record, task.tables, self.manifest, guard)
         if not prune:
-            self.writer.require_all_rows()
-        self.picks = deal(task, self.manifest, self.manifest.lacking(self.writer.results.statuses, retry_failed))
-        self.is_done = bool(stored and not self.picks and not prune and self.writer.is_current(stored.record))
+            self.writer.require_same_input()
+        for file in self.writer.results.damaged:
+            log.warning(f"{file} is damaged. What it has lost is done again.")
+        if (stale := self.writer.by_other_parser()) and not reparse:
+            log.warning(
+                f"{len(stale):,} result(s) come from another version of the PDF parser. They stay, and new ones may "
+                "differ a little from them. --reparse does them again."
+            )
+        lacking = self.manifest.lacking(self.writer.results.statuses, retry_failed, stale if reparse else ())
+        self.picks = deal(task, self.manifest, lacking)
+        self.is_done = bool(stored and not self.picks and not prune and self.writer.is_current(task.files))
 
 
 def count_units(picks: Picks) -> int:

@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from selfcond.errors import JobError, RowError
@@ -20,10 +20,15 @@ def prepare(
 ) -> Batch[Shared, Part] | list[Result]:
     """The batch, or the results of a unit that has failed whole."""
     members = sorted(members, key=lambda member: member.item.content)  # A shuffle delivers them in any order.
-    items = [member.item for member in members]
+    return attempted([member.item for member in members], lambda: task.prepare(assemble(members), parser), monitor)
+
+
+def attempted(
+    items: Sequence[Item], step: Callable[[], Batch[Shared, Part]], monitor: Monitor
+) -> Batch[Shared, Part] | list[Result]:
     try:
         with _attempt(monitor, "prepare", items):
-            return task.prepare(assemble(members), parser)
+            return step()
     except RowError as error:
         return [result for item in items for result in item.failures(error)]
 

@@ -73,6 +73,9 @@ class Monitor:
     def tick(self) -> None:
         """A sign of life."""
 
+    def health(self, fault: str | None) -> None:
+        """After each unit: what is wrong with the model itself, if anything."""
+
     def warn(self, message: str) -> None:
         logging.getLogger("selfcond").warning(message)
 
@@ -87,6 +90,10 @@ class Task(ABC, Generic[Shared, Part]):
     parser: str = "layout"
     fields: Sequence[str] = ()  # carried columns that the results depend on
     files: Mapping[str, bytes] = field(default_factory=dict)  # to keep with the run
+
+    def sample_fields(self) -> dict[str, Any]:
+        """Those of a harmless review."""
+        return {}
 
     @abstractmethod
     def cost(self, characters: int, methods: tuple[str, ...]) -> float:

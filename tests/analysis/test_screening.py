@@ -45,10 +45,20 @@ def test_a_reference_without_polished_reviews_is_refused(tmp_path):
         calibrate([write_run(tmp_path, ARCHIVE)])
 
 
-@pytest.mark.parametrize("change", [{"model": "other"}, {"revision": "1"}, {"max_paper_tokens": 5}, {"parser": "2"}])
+@pytest.mark.parametrize(
+    "change", [{"model": "other"}, {"revision": "1"}, {"max_paper_tokens": 5}, {"parser": "fast 1"}]
+)
 def test_a_run_that_differs_is_refused_by_name(calibration, tmp_path, change):
     with pytest.raises(UsageError, match=f"differ in {next(iter(change))} "):
         screen([write_run(tmp_path, ARCHIVE[:2], **change)], calibration, 0.05)
+
+
+def test_a_copy_of_the_model_is_the_same_and_a_newer_parser_only_warns(calibration, tmp_path):
+    moved = write_run(tmp_path / "moved", ARCHIVE[:2], model="/elsewhere/model", revision="0" * 40)
+    upgraded = write_run(tmp_path / "upgraded", ARCHIVE[2:4], parser="2")
+    assert "parser" not in str(screen([moved], calibration, 0.05).warnings)
+    both = screen([moved, upgraded], calibration, 0.05)
+    assert len(both.reviews) == 4 and "different versions of the PDF parser" in both.warnings[0]
 
 
 def test_the_calibrations_method_is_the_one_read(calibration, tmp_path):

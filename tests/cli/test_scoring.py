@@ -20,18 +20,6 @@ from tests.samples import assert_same_scores, column, scores, snapshot, write
 WORDS = "words:ratio=0.3,draws=10"
 
 
-@pytest.fixture
-def score(cli, inline, tiny, tmp_path):
-    def run(rows, *options, output="run", code=0):
-        table = write(tmp_path / "input.parquet", rows) if isinstance(rows, list) else rows
-        inline.clear()
-        result = cli("score", table, "-o", tmp_path / output, "--model", tiny, "--dtype=float32", *options)
-        assert result.code == code, result.err
-        return tmp_path / output if code == 0 else result.err
-
-    return run
-
-
 def test_a_score_is_the_mean_gain_of_the_stored_tokens(score):
     run = score(samples.rows(1, 1))
     [row] = scores(run)
@@ -68,7 +56,7 @@ def test_a_sweep_shares_the_context_and_the_baseline(score, monkeypatch, tmp_pat
     swept = scores(run := score(samples.rows(2, 3), *(f"--hints={family}" for family in families)))
     details = pq.read_table(run / "tokens").to_pylist()
     passes = {(detail["review"], hint) for detail in details for hint in (None, *detail["hints"])}
-    start_up = 1, 3
+    start_up = 2, 5
     assert (len(contexts), len(branches)) == (start_up[0] + 2, start_up[1] + len(passes))
     assert sum(len(detail["hints"]) for detail in details) == 6 * (4 + 2 + 3 + 5)
     assert len(swept) == 48 and {row["status"] for row in swept} == {"ok"}
@@ -92,7 +80,7 @@ def test_only_new_and_edited_work_is_done(score, inline):
     run = score(rows)
     assert sorted(inline) == [("1-0", WORDS), ("1-1", WORDS), ("new", WORDS)]
     assert_same_scores(run, column(score(rows, output="fresh")))
-    assert len(pq.read_table(run / "tokens")) == 7
+    assert len(pq.read_table(run / "tokens")) == 9
 
     score(rows, "--hints=prefix")
     assert {method for _, method in inline} == {"prefix:ratio=0.3"} and len(scores(run)) == 16

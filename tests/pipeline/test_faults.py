@@ -74,10 +74,15 @@ def test_rows_that_kill_their_actor_or_raise_are_given_up_and_the_rest_finish(to
     assert "CONFIDENTIAL" not in logs + output + str(column(toy.run, "error"))
 
 
-def test_a_job_in_which_everything_fails_says_so_and_stops(toy):
-    toy.given([row | {"review": f"raise {row['review']}"} for row in samples.rows(30, 1)])
+def test_a_bad_model_stops_the_job_and_bad_rows_do_not(toy):
+    rows = samples.rows(20, 1)
+    toy.given([row | {"review": f"raise {row['review']}"} for row in rows[:10]] + rows[10:])
+    (broken := toy.run.with_suffix(".broken")).touch()
     assert "5 units of work failed in a row" in toy.start().finish(1)
     assert not Run(toy.run).finished
+    broken.unlink()
+    toy.start().finish()
+    assert list(column(toy.run, "status").values()) == ["error"] * 10 + ["ok"] * 10
 
 
 def test_a_job_with_no_gpu_worker_says_so_and_never_uses_the_head(toy):
@@ -153,21 +158,24 @@ def test_eight_gpus_all_work_on_one_paper_with_200_reviews(toy, head):
     assert len(toy.worked()) == 200
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_job_keeps_what_is_done_and_leaves_no_process(toy, stop):
     rows = held_halfway(toy)
     with toy.start(address=None) as driver:
         driver.run_until(lambda: toy.committed() and any(r.startswith("3-") for _, r in toy.worked()), "the hold")
         family = psutil.Process(driver.pid).children(recursive=True)
         driver.send_signal(stop)
-        assert "Stopped. What was done is kept" in driver.finish(1)
+        if stop == signal.SIGKILL:
+            driver.finish(-stop)
+        else:
+            assert "Stopped. What was done is kept" in driver.finish(1) and not list(toy.run.glob("_lease*"))
     assert len(family) > 4
     until(lambda: not living(family), "Ray's processes to end", seconds=30)
     assert column(toy.run).items() < expected(rows).items() and column(toy.run)
-    assert not list(toy.run.glob("_lease*"))
-    toy.hold.unlink()
-    toy.start().finish()
-    assert_same_scores(toy.run, expected(rows))
+    if stop == signal.SIGTERM:
+        toy.hold.unlink()
+        toy.start().finish()
+        assert_same_scores(toy.run, expected(rows))
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
     python -m tests.pipeline.toy INPUT RUN OPTIONS_AS_JSON
 
 A review's text says what it does to its actor. While the file RUN.hold exists, reviews that start with "late" wait,
-as do papers that start with "slow", in the CPU step, while RUN.lag does.
+as do papers that start with "slow", in the CPU step, while RUN.lag does. While RUN.broken exists, the model fails.
 """
 
 import json
@@ -54,6 +54,8 @@ class Toy(Task):
         return self.work
 
     def work(self, paper, parts):
+        if Path(f"{self.run}.broken").exists():
+            raise RuntimeError
         if paper == "poison":
             os.kill(os.getpid(), signal.SIGKILL)
         for item, _ in parts:

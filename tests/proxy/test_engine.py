@@ -133,14 +133,18 @@ def short_of_memory(model, tokens):
     return model.model.layers[1].mlp.register_forward_pre_hook(refuse)
 
 
-def test_packs_shrink_when_memory_runs_out():
+def test_packs_shrink_when_memory_runs_out_and_grow_again():
     engine = SharedPrefixEngine(tiny_model())
     branches = passes()
     expected = list(engine.score(branches))
-    short_of_memory(engine.model, 140)
+    shortage = short_of_memory(engine.model, 140)
     for found, wanted in zip(engine.score(branches), expected, strict=True):
         np.testing.assert_allclose(found, wanted, atol=1e-4)
     assert engine.budget < 2048
+    shortage.remove()
+    for _ in range(120):
+        list(engine.score(branches[1:2]))
+    assert engine.budget == 2048
     short_of_memory(engine.model, 100)
     with pytest.raises(torch.OutOfMemoryError):
         list(engine.score(branches))

@@ -1,16 +1,22 @@
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from selfcond.errors import JobError
+from selfcond.inputs.shards import find_shards
+from selfcond.pipeline import job, stream
 from selfcond.runs import results
 from selfcond.runs.lease import Lease
 from selfcond.runs.results import Results
 from selfcond.runs.run import latest
 from selfcond.runs.schema import RESULT
 from selfcond.storage import Location
+from tests import samples
+from tests.inline import run_inline
+from tests.pipeline.toy import Toy
 
 
 def opened(folder, guard=lambda: None):
@@ -47,3 +53,27 @@ def test_a_driver_that_was_taken_for_dead_writes_no_more(tmp_path):
         with pytest.raises(JobError, match="taken over"):
             add(store, b="ok")
     assert opened(tmp_path / "tokens").statuses == {"a": "ok"}
+
+
+def test_a_stopped_job_commits_before_it_stops_ray(tmp_path, monkeypatch):
+    """`ray job stop` kills three seconds after its signal, and Ray can take longer than that."""
+    run_inline(monkeypatch)
+    inline, kept = stream.stream, []
+
+    def interrupted(arrivals):
+        yield from islice(arrivals, 3)
+        raise KeyboardInterrupt
+
+    @contextmanager
+    def stopped(*given):
+        try:
+            with inline(*given) as arrivals:
+                yield interrupted(arrivals)
+        finally:
+            kept.extend(samples.column(tmp_path / "run"))
+
+    monkeypatch.setattr(stream, "stream", stopped)
+    shards = find_shards([samples.write(tmp_path / "rows.parquet", samples.rows(5))])
+    with pytest.raises(KeyboardInterrupt):
+        job.run(Toy(tmp_path / "run"), shards, tmp_path / "run", job.Options("cpu"))
+    assert len(kept) == 6

@@ -99,4 +99,4 @@ def _paper(folder: Location, row: Row, cell: str | bytes | None) -> str | bytes:
     return f"file://{pathname2url(row.file.path)}" if row.file.is_local else str(row.file)
 
 
-REPLY_TABLES = Tables("replies", REPLIES, REPLIES.names, _publish)
+REPLY_TABLES = Tables("replies", REPLIES, REPLIES.names, _publish, "outcomes", GENERATED)

@@ -34,6 +34,9 @@ class GenerateTask(Task[bool | None, list[Prompt]]):
     tokenizer: Tokenizer
     load: Callable[[str], Model]  # from the device
 
+    def sample_fields(self) -> dict[str, Any]:
+        return dict.fromkeys(self.fields) | {"bullets": ["The baselines are weak."] * len(ASPECTS)}
+
     def cost(self, characters: int, methods: tuple[str, ...]) -> float:
         return len(methods) / PROMPTS_PER_UNIT
 

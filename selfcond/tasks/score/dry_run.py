@@ -56,13 +56,18 @@ class Estimate:
 
 
 def estimate(
-    settings: ScoreSettings, inputs: Iterable[PathLike], output: PathLike, retry_failed: bool, prune: bool
+    settings: ScoreSettings,
+    inputs: Iterable[PathLike],
+    output: PathLike,
+    retry_failed: bool,
+    prune: bool,
+    reparse: bool,
 ) -> Estimate:
     from selfcond.proxy.loading import load_config
 
     shards, folder = find_shards(inputs), Location.parse(output)
     require_usable(folder)
-    plan = Plan(settings, shards, folder, lambda _: "cuda", retry_failed, prune)
+    plan = Plan(settings, shards, folder, lambda _: "cuda", retry_failed, prune, reparse)
     task, counts = plan.task, plan.writer.record().counts
     assert isinstance(task, ScoreTask)
     faults = Counter(fault.status for fault in plan.manifest.faults.values())

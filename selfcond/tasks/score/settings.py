@@ -1,16 +1,17 @@
 """From the user's choices to the scoring task."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from selfcond.errors import UsageError
+from selfcond.errors import Damaged, UsageError
 from selfcond.inputs.survey import Survey
 from selfcond.method import catalogue
 from selfcond.method.pieces import INSTRUCTION, Limits
 from selfcond.papers.parser import parser_version
 from selfcond.proxy.checkpoint import DEFAULT_MODEL
 from selfcond.proxy.tokenizer import portable
-from selfcond.runs.run import Run
+from selfcond.runs.run import WEIGHTS, Run
 from selfcond.runs.schema import RunRecord
 from selfcond.storage import PathLike
 from selfcond.tasks.models import ChooseDevice, Models
@@ -43,6 +44,12 @@ class ScoreSettings:
     def task(self, survey: Survey, stored: Run | None, choose_device: ChooseDevice) -> ScoreTask:
         task = self.unfitted_task(stored, choose_device)
         task.fit_weights(survey)
+        fitted = task.record.settings.get("weights")
+        if stored and not self.weights_from and stored.record.settings.get("weights") not in (None, fitted):
+            raise UsageError(
+                f"{stored.folder / WEIGHTS} is missing or damaged, and today's input gives other weights. "
+                "Restore it from a copy, or pass the input that the run began with."
+            )
         return task
 
     def unfitted_task(self, stored: Run | None, choose_device: ChooseDevice) -> ScoreTask:
@@ -78,5 +85,6 @@ class ScoreSettings:
                 raise UsageError("--weights-from is for families that use TF-IDF weights, and --hints names none.")
             task.adopt_weights(Run(self.weights_from).weights())
         elif stored and "weights" in stored.record.settings:
-            task.adopt_weights(stored.weights())
+            with suppress(Damaged):  # They are then fitted again.
+                task.adopt_weights(stored.weights())
         return task
