@@ -24,7 +24,7 @@ from selfcond.tasks.task import Monitor
 
 
 class Scorer:
-    """Loads a model once, and scores any number of tables: `Scorer(model, hints="beyond")(frame)`.
+    """Loads a model once, and scores any number of tables: `Scorer(model, hints="unquoted")(frame)`.
 
     model              The proxy: a Hugging Face ID, ID@REVISION, or a folder.
     hints              One score or several, each as FAMILY[:key=value,...]. The default is the paper's, `words`.

@@ -21,7 +21,7 @@ def score(
         list[str] | None,
         typer.Option(
             metavar="FAMILY[:key=value,...]",
-            help="May be repeated. We recommend beyond.",
+            help="May be repeated. We recommend unquoted.",
             show_default="words:ratio=0.3,draws=10",
         ),
     ] = None,

@@ -8,9 +8,9 @@ from pathlib import Path
 from pyarrow.fs import FileType
 
 from selfcond.errors import Damaged, JobError, UsageError
-from selfcond.inputs.shards import RECORD, SPARE_RECORD, SUCCESS
+from selfcond.inputs.shards import RECORD, SPARE_RECORD
 from selfcond.runs.lease import PREFIX, Lease
-from selfcond.runs.run import INPUT, WEIGHTS, Run
+from selfcond.runs.run import INPUT, WEIGHTS, Run, parts
 from selfcond.runs.statuses import OK
 from selfcond.storage import Location
 
@@ -46,7 +46,7 @@ def require_usable(folder: Location) -> None:
     names = [file.name for file in folder.files(recursive=True)]
     if _records(folder) or all(name.startswith((".", PREFIX, WEIGHTS)) for name in names):
         return
-    if any((folder / name).exists() for name in (INPUT, SUCCESS)):
+    if (folder / INPUT).exists() or any(parts(folder / name) for name in ("tokens", "replies", "scores")):
         raise UsageError(f"{folder / RECORD} is missing, so the run's settings are unknown. {_RESTORE}")
     raise UsageError(f"{folder} holds other files. Give -o a new or empty folder.")
 

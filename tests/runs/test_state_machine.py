@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
@@ -162,6 +162,7 @@ TestRunFolder.settings = settings(
     stateful_step_count=25,
     derandomize=True,
     database=None,
+    phases=[Phase.generate],  # Shrinking takes minutes.
     deadline=None,
     suppress_health_check=list(HealthCheck),
 )
