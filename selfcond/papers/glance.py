@@ -9,6 +9,7 @@ from pymupdf import mupdf
 from selfcond.papers.hidden import FAINTEST, SMALLEST_POINTS, UNPAINTED, drawing_scale
 
 _GREEN = 1  # A mark in one colour is enough to clear a glyph.
+_ROWS = 12  # So is a mark on one of this many rows across its box.
 
 
 def may_hide_text(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> bool:
@@ -28,8 +29,9 @@ def may_hide_text(page: pymupdf.Page, drawing: pymupdf.DisplayList) -> bool:
     behind = background[[y0, (y0 + y1) // 2], [x0, (x0 + x1) // 2]]  # [2 points, glyphs, colours]
     is_faint = opacity * np.abs(behind - 255 * np.transpose(colour)).max((0, 2)) < FAINTEST
     marks = np.abs(whole[..., _GREEN].astype(np.int16) - background[..., _GREEN]) >= FAINTEST
-    before = np.pad(marks, (1, 0)).cumsum(1, np.int32).cumsum(0, np.int32)  # marks above and left of each pixel
-    is_blank = before[y1, x1] - before[y0, x1] - before[y1, x0] + before[y0, x0] == 0
+    before = np.pad(marks, ((0, 0), (1, 0))).cumsum(1, np.int16)  # the marks to the left of each pixel
+    rows = y0 + (y1 - y0) * np.arange(_ROWS)[:, None] // _ROWS
+    is_blank = (before[rows, x1] == before[rows, x0]).all(0)
     return bool(is_faint.any() or (is_blank[1:] & is_blank[:-1]).any())
 
 

@@ -15,6 +15,8 @@ from selfcond.tasks.plan import Picks, count_units
 from selfcond.tasks.task import Task
 
 _UNITS_PER_PARTITION = 1000
+# glibc would hand each large tensor back to the kernel, and the next layer would fault its pages in again.
+_KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 def build(task: Task, picks: Picks, placement: Placement, pools: Pools, monitor: Reporter) -> Dataset:
@@ -33,6 +35,7 @@ def build(task: Task, picks: Picks, placement: Placement, pools: Pools, monitor:
             batch_size=1,
             num_gpus=placement.gpus,
             label_selector=here if placement.clients else None,
+            runtime_env={"env_vars": _KEEP_FREED_MEMORY if placement.device == "cpu" else {}},
             **_actors(pools.runners),
             **arrow,
         )
