@@ -1,6 +1,6 @@
 """What float8 and the fast parser do to scores and flags, from the scores in results/: python benchmarks/drift.py
 
-With --table TABLE, whose papers are PDFs, it first scores that under both parsers.
+--table names reviews whose papers are PDFs, and first scores them under both parsers.
 """
 
 from pathlib import Path

@@ -15,7 +15,7 @@ _FAULTS = (pa.ArrowException, OSError, UnicodeDecodeError)  # pyarrow reports a 
 
 def stack(tables: Iterable[pa.Table], schema: pa.Schema) -> pa.Table:
     """The rows of all, with at least the schema's columns. One that an older file lacks reads as null."""
-    return pa.concat_tables([*tables, schema.empty_table()], promote_options="default")
+    return pa.concat_tables([*tables, schema.empty_table()], promote_options="permissive")
 
 
 def read_table(file: Location) -> pa.Table:
