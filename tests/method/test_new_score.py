@@ -57,4 +57,4 @@ def test_it_is_costed_by_its_requests(score):
         return float(re.search(r"GPU-hours\D*([\d.e-]+)", score(f"--hints={method}", "--dry-run").out)[1])
 
     assert 3 * hours("echo:words=1") < hours("echo:words=15") < 12 * hours("echo:words=1")
-    assert [len(requests) for requests in Workload("echo", 50, reviews=2).requests(100)] == [7, 7]
+    assert [len(requests) for requests in Workload("echo", 50, reviews=2).requests(100)[0]] == [7, 7]
