@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from selfcond.errors import UsageError
+from selfcond.inputs import editions
 from selfcond.method import catalogue, names
 from selfcond.runs.run import Run
 from selfcond.runs.schema import SCORES
@@ -15,6 +17,7 @@ from selfcond.tasks.sameness import aligned
 
 SCORER = ["model", "method"]
 SOURCE = "_run"  # The position, among the runs given, of the one that holds the row.
+_PLACE = ("venue", "year")
 
 
 def read_scores(runs: Sequence[Run], labels: Iterable[str] = ()) -> pd.DataFrame:
@@ -24,10 +27,11 @@ def read_scores(runs: Sequence[Run], labels: Iterable[str] = ()) -> pd.DataFrame
     position among all rows of all runs.
     """
     carried = [name for name in dict.fromkeys(labels) if name not in SCORES.names]
-    frames = [
-        _frame(run, carried).assign(model=_first_name(run, runs), **{SOURCE: index}) for index, run in enumerate(runs)
-    ]
-    scores = pd.concat(frames, ignore_index=True)
+    tables = [_table(run, list(dict.fromkeys([*carried, *_PLACE]))) for run in runs]
+    sources = np.repeat(range(len(runs)), list(map(len, tables)))
+    table = editions.kept_apart(pa.concat_tables(tables, promote_options="permissive"))
+    scores = table.select([*SCORES.names, *carried]).to_pandas()
+    scores["model"], scores[SOURCE] = np.array([_first_name(run, runs) for run in runs])[sources], sources
     _require_equal_settings(runs, scores)
     # A review that two runs hold counts once, with a score if either has one.
     scores = scores.sort_values([*SCORER, "review_id", "score"])
@@ -36,7 +40,7 @@ def read_scores(runs: Sequence[Run], labels: Iterable[str] = ()) -> pd.DataFrame
     if len(clashes):
         raise UsageError(
             f"The runs hold different reviews, or different regimes, under the review_id "
-            f"{clashes.review_id.iloc[0]!r}. Give each review an id of its own."
+            f"{clashes.review_id.iloc[0]!r}. Give each review an id of its own, or each conference its year."
         )
     return scores
 
@@ -87,6 +91,7 @@ def read_texts(runs: Sequence[Run], rows: pd.DataFrame) -> pd.Series:
 def cautions(runs: Sequence[Run], parser: str | None = None) -> list[str]:
     """`parser` is the version behind other scores, with which these will be compared."""
     notes = [f"{run.folder} is unfinished, so only its scores so far are used." for run in runs if not run.finished]
+    notes += filter(None, map(Run.outdated, runs))
     versions = {parser, *(run.record.settings.get("parser") for run in runs)} - {None}
     if len(versions) > 1 or any(run.record.counts.other_parser for run in runs):
         notes.append(
@@ -103,12 +108,12 @@ def _first_name(run: Run, runs: Sequence[Run]) -> str:
     return next(str(other["model"]) for other in others if aligned(own, other)["model"] == other["model"])
 
 
-def _frame(run: Run, carried: Sequence[str]) -> pd.DataFrame:
+def _table(run: Run, carried: Sequence[str]) -> pa.Table:
     if run.record.task not in ("score", "detector"):
         raise UsageError(f"{run.folder} was written by `selfcond {run.record.task}`, and holds no scores.")
     table = run.scores()
     columns = {name: table[name] for name in SCORES.names} | {name: _as_text(table, name) for name in carried}
-    return pa.table(columns).to_pandas()
+    return pa.table(columns)
 
 
 def _as_text(table: pa.Table, name: str) -> pa.Array:

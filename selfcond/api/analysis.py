@@ -31,9 +31,9 @@ def read_scores(*runs: PathLike) -> pd.DataFrame:
     `attrs["warnings"]` names any run that is unfinished.
     """
     opened = _open(runs)
-    kept = pooling.read_scores(opened).index.sort_values()
-    rows = pd.concat([run.scores().to_pandas() for run in opened], ignore_index=True)
-    return _with_warnings(rows.take(kept).reset_index(drop=True), pooling.cautions(opened))
+    ids = pooling.read_scores(opened)[["review_id", "paper_id"]].sort_index()
+    rows = pd.concat([run.scores().to_pandas() for run in opened], ignore_index=True).take(ids.index).assign(**ids)
+    return _with_warnings(rows.reset_index(drop=True), pooling.cautions(opened))
 
 
 def evaluate(

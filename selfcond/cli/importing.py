@@ -17,7 +17,10 @@ _NOTES = {
 
 def import_(
     source: Annotated[
-        str, Argument(metavar="SOURCE", help="openreview, hotcrp, cmt, table, peerread, intellabs or selfcond-paper")
+        str,
+        Argument(
+            metavar="SOURCE", help="openreview, hotcrp, cmt, easychair, table, peerread, intellabs or selfcond-paper"
+        ),
     ],
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Files or folders, or OpenReview venue ids")],
     out: Annotated[str, Option("--output", "-o", metavar="OUT", help="The folder for the shards and the papers")],
@@ -35,6 +38,8 @@ def import_(
     key: Annotated[
         str | None, Option(metavar="FILE", help="Where to keep reviewers' names; by default OUT/_reviewer-key.csv")
     ] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace the import that OUT holds, papers and all")] = False,
+    skip_withdrawn: Annotated[bool, Option("--skip-withdrawn", help="Leave out withdrawn papers")] = False,
 ) -> None:
     """Turn a platform's export, a spreadsheet or a benchmark into input for `selfcond score`."""
     from selfcond.sources.archive import Request
@@ -52,6 +57,8 @@ def import_(
         constants=_pairs("--set", constants),
         sample=sample,
         key=Location.parse(key) if key else None,
+        replace=replace,
+        skip_withdrawn=skip_withdrawn,
         say=notes.print,
     )
     for line in describe(run_import(request), request):

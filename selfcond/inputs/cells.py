@@ -15,6 +15,14 @@ _LONGEST_PATH = 4096
 _PROSE = re.compile(r"[a-z]{3}[.!?] +[A-Z]|(\S+ +){25}")  # the end of a sentence, or more words than a title has
 _QUOTED_WORDS = 3
 _OTHER_REFERENCE = re.compile(r"\w+://\S+|.{1,200}\.(docx?|odt|rtf|tex|html?|ps|zip|gz|json|xml)", re.IGNORECASE)
+_NULL = re.compile(r"nan|null|<na>|#(n/a|ref!|value!|name\?|null!)", re.IGNORECASE)  # as programs write it
+_NO_PAPER = re.compile(r"none|n/?a|missing|unknown|tbd|not (found|available)|[-–?]+", re.IGNORECASE)
+_ID_OR_PLACE = re.compile(
+    r"(?=.*[0-9/\\@_]|.*\.\w|.{8})[!-~]{1,300}"  # one word that no sentence would be
+    r"|(paper|submission|arxiv|doi|id)[ #:.no]* \S*[0-9]\S*"
+    r"|(\.{0,2}/|~/|[a-z]:[\\/]|\\\\|\w+://)[^.]*\S*",
+    re.IGNORECASE,
+)
 
 
 def digest(*parts: str | bytes | None) -> str:
@@ -36,6 +44,10 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     return None if value is None else str(value).strip() or None
+
+
+def is_null(text: str) -> bool:
+    return bool(_NULL.fullmatch(text))
 
 
 def paper(cell: str | bytes | None, folder: Location) -> str | bytes | Location:
@@ -63,9 +75,13 @@ def paper(cell: str | bytes | None, folder: Location) -> str | bytes | Location:
             raise RowError("paper_unsupported", str(error)) from None
         if file.suffix in PAPER_SUFFIXES:
             return file
-    if _OTHER_REFERENCE.fullmatch(name):  # Read as the paper's text, it would give a score that means nothing.
+    if is_null(name) or _NO_PAPER.fullmatch(name):
+        raise RowError("no_paper", "The paper cell holds only a mark for a missing value.")
+    if _OTHER_REFERENCE.fullmatch(name) or _ID_OR_PLACE.fullmatch(name):
         raise RowError(
-            "paper_unsupported", f"The paper cell names something other than a {'/'.join(PAPER_SUFFIXES)} file."
+            "paper_unsupported",
+            f"The paper cell names something other than a {'/'.join(PAPER_SUFFIXES)} file. "
+            "`selfcond import table --papers` finds papers by their ids.",
         )
     return cell
 

@@ -1,17 +1,22 @@
-"""Digests of the paper files that the input names."""
+"""The files that a run has read: their sizes and times, and the digests of the papers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import compress
 from typing import NamedTuple
 
 import pyarrow as pa
+from pyarrow.fs import FileInfo
 
 from selfcond.errors import RowError
 from selfcond.inputs import cells
+from selfcond.inputs.shards import IMPORT_RECORD, Shard
 from selfcond.parquet import read_if_sound, write_table
 from selfcond.storage import Location
 
 MAX_FILE_BYTES = 200 * 10**6
+_WORTH_READING_BYTES = 50 * 10**6  # A larger table is known by its size and time alone.
 _SCHEMA = pa.schema([("file", pa.string()), ("stamp", pa.string()), ("digest", pa.string())])
 
 
@@ -34,6 +39,28 @@ class FileDigests:
         with ThreadPoolExecutor(16) as pool:
             return dict(zip(files, pool.map(self._digest, files), strict=True))
 
+    def note(self, shards: Iterable[Shard]) -> None:
+        """Remember the tables too, so that `changed` knows of them."""
+        files = {shard for shard in shards if isinstance(shard, Location)}
+        for file in files | {file.parent / IMPORT_RECORD for file in files}:
+            if (info := file.info()).is_file and info.size > _WORTH_READING_BYTES:
+                self._seen[str(file)] = _Seen(_stamp(info), "")
+            elif info.is_file:
+                self._digest(file)
+
+    def changed(self) -> list[str]:
+        """The remembered files that are different now. One that is out of reach, as on another machine, is not."""
+
+        def differs(name: str) -> bool:
+            with suppress(OSError):
+                file, seen = Location.parse(name), self._stored[name]
+                if _stamp(file.info()) not in ("", seen.stamp):
+                    return not seen.digest or self._digest(file) != seen.digest
+            return False
+
+        with ThreadPoolExecutor(16) as pool:
+            return list(compress(self._stored, pool.map(differs, self._stored)))
+
     def save(self) -> None:
         if self._memory and self._seen != self._stored:
             rows = [{"file": file, **seen._asdict()} for file, seen in self._seen.items()]
@@ -44,7 +71,7 @@ class FileDigests:
             info = file.info()
             if (info.size or 0) > MAX_FILE_BYTES:
                 raise RowError("paper_too_large", f"{file} is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
-            stamp = f"{info.size} {info.mtime_ns}"
+            stamp = _stamp(info)
             seen = self._stored.get(str(file))
             if seen is None or seen.stamp != stamp:
                 seen = _Seen(stamp, cells.digest(cells.read_paper(file)))
@@ -54,3 +81,8 @@ class FileDigests:
             return RowError("paper_unreadable", f"{file} cannot be read: {error}")
         self._seen[str(file)] = seen
         return seen.digest
+
+
+def _stamp(info: FileInfo) -> str:
+    """Empty if there is no such file."""
+    return f"{info.size} {info.mtime_ns}" if info.is_file else ""

@@ -1,25 +1,21 @@
-"""The cells of delimited text and of workbooks, and which row is the header."""
+"""Rows of cells, which of them is the header, and how delimited text gives them."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import Any
-from xml.etree import ElementTree
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from selfcond.errors import UsageError
-from selfcond.inputs.text import decode
+from selfcond.inputs.limits import check_cells
+from selfcond.inputs.text import count_words
 from selfcond.storage import Location
 
 HEADER_WITHIN = 30
 _DELIMITERS = ",;\t|"
 _NAME_WORDS = "paper|submission|review|reviewer|id|number|title|text|name|email|pdf|file|regime|rating|score|year"
-_USUAL_NAME = re.compile(f"(_?({_NAME_WORDS}))+")
-_EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_USUAL_NAME = re.compile(f"(_?({_NAME_WORDS}))+(s|_?[0-9])?|forum|pid")
 
 Row = tuple[int, list[str]]
 
@@ -31,6 +27,13 @@ def name_key(name: str) -> str:
 
 def header_score(cells: Sequence[str]) -> int:
     return sum(len(cell) < 40 and bool(_USUAL_NAME.fullmatch(name_key(cell))) for cell in cells)
+
+
+def listing(names: Sequence[str], is_header: bool = True) -> str:
+    """Names for a message. A form may use a whole question as a name, and a row that is no header holds a review."""
+    if not is_header:
+        names = [name if count_words(name) <= 3 else f"column {number}" for number, name in enumerate(names, 1)]
+    return ", ".join(name if len(name) <= 40 else f"{name[:39]}…" for name in names)
 
 
 class Grid:
@@ -81,9 +84,10 @@ def _fit(text: str, delimiter: str) -> tuple[int, int]:
 
 def _rows(file: Location, text: str, **dialect: Any) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), **dialect)
-    line = 1
+    line, width = 1, 0
     try:
-        for cells in reader:
+        for number, cells in enumerate(reader, 1):
+            check_cells(file, number, width := max(width, len(cells)))
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -91,39 +95,3 @@ def _rows(file: Location, text: str, **dialect: Any) -> Iterator[Row]:
             f"{file}, line {line}: the quotation marks do not pair up ({error}). "
             "The file may be cut short. Inside a quoted cell, a quotation mark is written twice."
         ) from None
-
-
-def workbook_grids(file: Location, data: bytes) -> dict[str, Grid]:
-    with suppress(CalamineError, ElementTree.ParseError, ValueError):
-        if data.startswith((b"PK", b"\xd0\xcf")):
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            return {name: Grid(_sheet_rows(book.get_sheet_by_name(name))) for name in book.sheet_names}
-        # CMT's .xls is Excel 2003 XML, with control characters that reviewers pasted and XML forbids.
-        xml = re.sub(r"&#x0*(?:[0-8BCEF]|1[0-9A-F]);|[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", decode(file, data))
-        if sheets := ElementTree.fromstring(xml).findall(f"{_EXCEL}Worksheet"):
-            return {sheet.get(f"{_EXCEL}Name", ""): Grid(_xml_rows(sheet)) for sheet in sheets}
-    raise UsageError(f"{file} is not a workbook, is damaged, or needs a password. Save it again as .xlsx or .csv.")
-
-
-def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
-    rows = [[_cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # One paper's cell, spanning its reviews
-        for row in rows[top + 1 : bottom + 1]:
-            if left < len(row) and any(row):
-                row[left] = rows[top][left]
-    return enumerate(rows, 1)
-
-
-def _cell_text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell)
-
-
-def _xml_rows(sheet: ElementTree.Element) -> Iterator[Row]:
-    for number, row in enumerate(sheet.iter(f"{_EXCEL}Row"), 1):
-        cells: list[str] = []
-        for cell in row.findall(f"{_EXCEL}Cell"):
-            cells += [""] * (int(cell.get(f"{_EXCEL}Index", 0)) - 1 - len(cells))
-            data = cell.find(f"{_EXCEL}Data")
-            cells.append("" if data is None else "".join(data.itertext()))
-            cells += [""] * int(cell.get(f"{_EXCEL}MergeAcross", 0))
-        yield number, cells

@@ -1,19 +1,22 @@
 """Finding the input's files, and streaming their rows under the standard column names."""
 
 import json
+import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from itertools import chain, takewhile
 from typing import TypeAlias
 from urllib.parse import unquote
 
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from pyarrow.fs import FileType
 
 from selfcond.errors import UsageError
 from selfcond.inputs import sheets
 from selfcond.inputs.frames import Frame
+from selfcond.inputs.grids import listing
 from selfcond.inputs.schema import INPUT
 from selfcond.storage import Location, PathLike
 
@@ -27,6 +30,9 @@ GENERATED = "reviews"  # the folder in which `generate` leaves its output
 _PARQUET = (".parquet", ".parq", ".pq")
 _BATCH_ROWS = 32  # Each row may hold a whole PDF.
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+_REMOVAL = re.compile(rb'"remove"\s*:\s*{')
+
+log = logging.getLogger("selfcond")
 
 
 def find_shards(inputs: Iterable[PathLike]) -> list[Location]:
@@ -54,13 +60,13 @@ def read_shard(shard: Shard, columns: Collection[str] | None = None) -> Iterator
             table = shard.table if isinstance(shard, Frame) else sheets.read_sheet(shard)
             names = _names(shard, table.schema.names, columns)
             batches = table.select(list(names)).to_batches(_BATCH_ROWS)
-            yield from _renamed(batches, table.schema, names, {})
+            yield from _renamed(batches, table.schema, names, {}, {})
             return
         with shard.open() as source:
             file = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
             names = _names(shard, file.schema_arrow.names, columns)
             batches = file.iter_batches(_BATCH_ROWS, columns=list(names), use_threads=False)
-            yield from _renamed(batches, file.schema_arrow, names, _partition(shard))
+            yield from _renamed(batches, file.schema_arrow, names, _partition(shard), _counted_index(file))
     except pa.ArrowException as error:
         raise UsageError(f"{shard} cannot be read as Parquet: {str(error).splitlines()[0]}") from None
 
@@ -71,13 +77,32 @@ def _shards_under(folder: Location) -> list[Location]:
         folder /= GENERATED
     files = folder.files(recursive=True)
     runs = tuple(f"{file.parent.path}/" for file in files if file.name in (RECORD, SPARE_RECORD))
-    return [
+    _require_no_history(folder, files)
+    visible = [
         file
         for file in files
-        if file.suffix in _PARQUET
-        and not re.search(r"/[._]", file.path.removeprefix(folder.path))
+        if not re.search(r"/([._]|~\$)", file.path.removeprefix(folder.path))
         and (not file.path.startswith(runs) or file.parent.name == GENERATED)
     ]
+    shards = [file for file in visible if file.suffix in _PARQUET]
+    if shards and (others := [file.name for file in visible if file.suffix in sheets.SUFFIXES]):
+        log.warning(
+            f"A folder gives only its Parquet files, so {len(others):,} in {folder} are left out: "
+            f"{listing(others[:5])}. To read one, name it by its own path."
+        )
+    return shards
+
+
+def _require_no_history(folder: Location, files: Iterable[Location]) -> None:
+    """A Delta or Iceberg table keeps the files that it has removed."""
+    for file in files:
+        is_delta = file.parent.name == "_delta_log" and file.suffix in (".json", *_PARQUET)
+        is_iceberg = file.parent.name == "metadata" and file.name.endswith(".metadata.json")
+        if is_iceberg or (is_delta and (file.suffix != ".json" or _REMOVAL.search(file.read()))):
+            raise UsageError(
+                f"{folder} holds {'a Delta' if is_delta else 'an Iceberg'} table, whose files may include removed "
+                "rows. Export its current version as Parquet."
+            )
 
 
 def _is_run(folder: Location) -> bool:
@@ -89,13 +114,14 @@ def _require_finished(folder: Location) -> None:
     if folder.name == GENERATED and _is_run(folder.parent) and not (folder.parent / SUCCESS).exists():
         raise UsageError(f"{folder.parent} is unfinished. Run its `selfcond generate` command again, to the end.")
     if (record := folder / IMPORT_RECORD).exists():
-        with suppress(ValueError, KeyError, TypeError):
-            if json.loads(record.read())["summary"] is not None:
-                return
-        raise UsageError(f"{folder} is unfinished. Run its `selfcond import` command again, to the end.")
+        try:
+            if json.loads(record.read())["summary"] is None:
+                raise UsageError(f"{folder} is unfinished. Run its `selfcond import` command again, to the end.")
+        except (ValueError, KeyError, TypeError):
+            raise UsageError(f"{record} is damaged. Run its `selfcond import` command again, with --replace.") from None
 
 
-def _standard(name: str) -> str:
+def standard_name(name: str) -> str:
     spelled = (
         re.sub(r"[\s-]+", "_", name.strip().lower()).replace("paperid", "paper_id").replace("reviewid", "review_id")
     )
@@ -104,7 +130,7 @@ def _standard(name: str) -> str:
 
 def _names(shard: Shard, stored: Sequence[str], wanted: Collection[str] | None) -> dict[str, str]:
     """Each stored name that is wanted, and the name that it takes."""
-    standard = [_standard(name) for name in stored]
+    standard = [standard_name(name) for name in stored]
     if twice := {name for name in standard if standard.count(name) > 1}:
         raise UsageError(f"{shard} has two columns named {min(twice)}. Rename or remove one.")
     pairs = zip(stored, standard, strict=True)
@@ -113,18 +139,34 @@ def _names(shard: Shard, stored: Sequence[str], wanted: Collection[str] | None) 
 
 def _partition(shard: Location) -> dict[str, str | None]:
     """Spark, DuckDB and pandas move a partition's column out of the file, into a folder named `column=value`."""
-    values: dict[str, str | None] = {}
-    while match := re.fullmatch(r"(\w+)=(.*)", (shard := shard.parent).name):
-        values[_standard(match[1])] = None if match[2] in ("__HIVE_DEFAULT_PARTITION__", "NULL") else unquote(match[2])
-    return values
+    folders = list(takewhile(lambda name: "=" in name[1:], shard.parent.path.split("/")[::-1]))
+    names = dict.fromkeys(unquote(name.partition("=")[0]) for name in folders)
+    hive = ds.HivePartitioning(pa.schema(dict.fromkeys(names, pa.string())))
+    values = ds.get_partition_keys(hive.parse("/".join(["", *folders, ""])))
+    return {standard_name(name): None if value == "NULL" else value for name, value in values.items()}
+
+
+def _counted_index(file: pq.ParquetFile) -> dict[str, range]:
+    """pandas stores a named index of evenly spaced numbers in its metadata alone."""
+    indexes = {
+        standard_name(str(index["name"])): range(index["start"], index["stop"], index["step"])
+        for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        if isinstance(index, dict) and index["name"] is not None
+    }
+    # Each part of a partitioned table keeps the metadata of the whole.
+    return {name: index for name, index in indexes.items() if len(index) == file.metadata.num_rows}
 
 
 def _renamed(
-    batches: Iterable[pa.RecordBatch], schema: pa.Schema, names: dict[str, str], partition: dict[str, str | None]
+    batches: Iterable[pa.RecordBatch],
+    schema: pa.Schema,
+    names: dict[str, str],
+    partition: dict[str, str | None],
+    indexes: dict[str, range],
 ) -> Iterator[pa.RecordBatch]:
-    def rename(batch: pa.RecordBatch) -> pa.RecordBatch:
+    start = 0
+    for batch in chain([pa.record_batch([pa.nulls(0, field.type) for field in schema], schema.names)], batches):
         fixed = {name: pa.repeat(pa.scalar(value, pa.string()), len(batch)) for name, value in partition.items()}
-        return pa.record_batch(fixed | {new: batch[old] for old, new in names.items()})
-
-    yield rename(pa.record_batch([pa.nulls(0, field.type) for field in schema], schema.names))
-    yield from map(rename, batches)
+        counted = {name: pa.array(index[start : start + len(batch)], pa.int64()) for name, index in indexes.items()}
+        yield pa.record_batch(fixed | counted | {new: batch[old] for old, new in names.items()})
+        start += len(batch)

@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
 from selfcond.errors import UsageError
-from selfcond.inputs.grids import Grid, delimited_grid, header_score, name_key, workbook_grids
-from selfcond.inputs.text import decode, json_records, tidy
+from selfcond.inputs.grids import Grid, delimited_grid, header_score, name_key
+from selfcond.inputs.limits import check_bytes, check_cells
+from selfcond.inputs.records import json_records
+from selfcond.inputs.text import decode, tidy
+from selfcond.inputs.workbooks import workbook_grids
 from selfcond.storage import Location
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -16,9 +19,10 @@ _JSON = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_JSON)
 
 Value = str | list[str] | None
+Record = dict[str, Value]
 
 _LONGEST_NAME = 60
-_ID_COLUMN = re.compile(r"(.+_)?(id|number)|paper|submission|year|derived_from")
+_ID_COLUMN = re.compile(r"(.+_)?(id|number)|pid|paper|submission|year|derived_from")
 _WHOLE = re.compile(r"([0-9]+)[.,]0+")
 _FRACTION = re.compile(r"[0-9]+[.,][0-9]*[1-9][0-9]*")
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+[Ee]\+[0-9]+")
@@ -33,26 +37,42 @@ def read_sheet(file: Location) -> pa.Table:
     return pa.concat_tables(tables.values())
 
 
-def read_sheets(file: Location) -> dict[str, pa.Table]:
-    """The file's tables by sheet name; at least one."""
-    try:
-        data = file.read()
-    except FileNotFoundError:
-        raise UsageError(f"{file} does not exist.") from None
+def read_sheets(file: Location, on_notes: Callable[[], None] = lambda: None) -> dict[str, pa.Table]:
+    """The file's tables by sheet name; at least one. `on_notes` hears of each sheet that is no table."""
+    if not file.exists():
+        raise UsageError(f"{file} does not exist.")
     if file.suffix in _JSON:
-        return {"": _from_records(file, json_records(file, data))}
+        return {"": _from_records(file, json_records(file))}
+    check_bytes(file, file.info().size or 0)
+    data = file.read()
     grids = workbook_grids(file, data) if file.suffix in _WORKBOOKS else {"": delimited_grid(file, decode(file, data))}
     grids = {name: grid for name, grid in grids.items() if grid.rows}
     if not grids:
         raise UsageError(f"{file} is empty.")
     # A sheet of notes beside the reviews has no header.
     headed = {name: grid for name, grid in grids.items() if header_score(grid.header)}
+    for _ in grids.keys() - (headed or grids):
+        on_notes()
     return {name: _from_grid(file, grid) for name, grid in (headed or grids).items()}
+
+
+def read_records(file: Location, on_notes: Callable[[], None]) -> dict[str, tuple[list[str], list[Record]]]:
+    """Each sheet's column names and rows. A JSON object keeps its own keys, in its own order."""
+    if file.suffix in _JSON:
+        return {"": cleaned(file, json_records(file))}
+    return {name: (table.column_names, table.to_pylist()) for name, table in read_sheets(file, on_notes).items()}
+
+
+def cleaned(file: Location, records: Sequence[Mapping[str, Value]]) -> tuple[list[str], list[Record]]:
+    records = [record for record in records if any(record.values())]
+    table = _from_records(file, records)
+    pairs = zip(records, table.to_pylist(), strict=True)
+    return table.column_names, [{name: row[name] for name in map(tidy, record)} for record, row in pairs]
 
 
 def _from_grid(file: Location, grid: Grid) -> pa.Table:
     header = [" ".join(cell.split()) for cell in grid.header]
-    if not header_score(header) and max(map(len, header)) > _LONGEST_NAME:
+    if not header_score(header) and any(len(name) > _LONGEST_NAME or name.isdecimal() for name in header):
         raise UsageError(f"{file} has no header row. Add one that names the columns, such as paper and review.")
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise UsageError(f"{file} has two columns named {twice[0]!r}. Rename one.")
@@ -71,6 +91,7 @@ def _from_records(file: Location, records: Sequence[Mapping[str, Value]]) -> pa.
     if not records:
         raise UsageError(f"{file} is empty.")
     names = dict.fromkeys(name for record in records for name in record)
+    check_cells(file, len(records), len(names))
     return _table(file, {name: [record.get(name) for record in records] for name in names})
 
 

@@ -1,5 +1,6 @@
 """One pass over the input, before any model loads. It checks every row, and keeps digests in place of texts."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from functools import lru_cache, partial
 import pyarrow as pa
 
 from selfcond.errors import RowError, UsageError
-from selfcond.inputs import cells, columns
+from selfcond.inputs import cells, columns, editions
 from selfcond.inputs.cells import digest
 from selfcond.inputs.file_digests import FileDigests
+from selfcond.inputs.grids import header_score, listing
 from selfcond.inputs.regimes import read_regime
 from selfcond.inputs.shards import Shard, read_shard
 from selfcond.storage import Location
@@ -19,6 +21,7 @@ MAX_REVIEW_CHARACTERS = 1_000_000
 MAX_PAPER_CHARACTERS = 20_000_000
 MAX_TITLE_CHARACTERS = 10_000
 MAX_REVIEWS_PER_PAPER = 10_000
+_HOTCRP_IDS = re.compile(r"([0-9]+) \1[A-Z]+")  # a paper's and its review's
 
 
 @dataclass(slots=True)
@@ -72,7 +75,7 @@ def survey(shards: Sequence[Shard], files: FileDigests, required: Collection[str
     rows = [row for found, _ in scans for row in found]
     if not rows:
         raise UsageError("The input holds no rows.")
-    carried = columns.unite([table for _, table in scans])
+    carried = editions.kept_apart(columns.unite([table for _, table in scans]))
     paper_ids = columns.values(carried, "paper_id")
     if needs_paper or None in paper_ids:
         _digest_files(rows, files)
@@ -117,10 +120,12 @@ def _scan(shard: Shard, required: Collection[str]) -> tuple[list[Row], pa.Table]
         describe = lru_cache(1)(partial(_describe_paper, shard))  # A paper's rows are often neighbours.
         for batch in read_shard(shard):
             if missing := [name for name in required if name not in batch.schema.names]:
-                has = ", ".join(name[:40] for name in batch.schema.names)
-                raise UsageError(f"{shard} has no column named {missing[0]}. It has: {has}.")
+                has = listing(batch.schema.names, header_score(batch.schema.names) > 0)
+                raise UsageError(f"{shard} has no column named {missing[0]}. It has: {has}. See `selfcond import`.")
             for found in _text_cells(shard, batch, ("paper", "review")):
                 review = found["review"] or ""
+                if _HOTCRP_IDS.fullmatch(f"{found.get('paper')!s:.20} {review:.20}"):
+                    raise UsageError(f"{shard} is HotCRP's export. Read it with `selfcond import hotcrp` first.")
                 cell, file, fault = describe(found.get("paper"))
                 row = Row(shard, len(rows), cell, cell, digest(review), len(review), file, paper_fault=fault)
                 row.is_pdf = file.suffix == ".pdf" if file else isinstance(found.get("paper"), bytes)
@@ -172,6 +177,8 @@ def _read_titles(rows: Sequence[Row], carried: pa.Table) -> None:
         row.title = title
         if len(title or "") > MAX_TITLE_CHARACTERS:
             row.paper_fault = _over("paper_too_large", "The title", MAX_TITLE_CHARACTERS)
+        elif title and digest(title) == row.paper_cell and not row.file:
+            row.paper_fault = RowError("no_paper", "The paper cell holds only the paper's title.")
 
 
 def _review_ids(rows: Sequence[Row], carried: pa.Table) -> list[str]:
@@ -200,7 +207,8 @@ def _without_repeats(rows: Sequence[Row], carried: pa.Table) -> list[int]:
             if differing := [name for name in one if one[name] != other[name]]:
                 raise UsageError(
                     f"The review_id {review_id[:100]!r} names both {rows[earlier]} and {rows[position]}, "
-                    f"which differ in {', '.join(differing)}. Give each review its own id."
+                    f"which differ in {', '.join(differing)}. Give each review its own id. If these are two "
+                    "conferences, give each its venue or year, as `selfcond import --set year=...` does."
                 )
     return list(first.values())
 

@@ -1,32 +1,25 @@
-"""Bytes as text, and text as JSON."""
+"""Bytes as text, and the length of a text."""
 
-import json
 import re
-from collections.abc import Iterator
-from typing import Any
+
+import charset_normalizer
 
 from selfcond.errors import UsageError
-from selfcond.storage import Location
 
-# Read as Windows-1252, these would be nonsense: a UTF-8 letter or quotation mark, or a word in another script.
-_NOT_WESTERN = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]|[\xc0-\xff]{4}")
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SPACE = re.compile(r"[\s\ufeff]*")
+# Scripts without spaces, by the characters of a usual word: Chinese and Japanese; Thai, Lao, Burmese and Khmer.
+_UNSPACED = {
+    1.6: re.compile("[\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f]"),
+    5.0: re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"),
+}
 
 
-def decode(name: Location | str, data: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252. Nothing is guessed from statistics: one wrong letter changes a score."""
-    encoding = json.detect_encoding(data)
-    for candidate in (encoding, "cp1252"):
-        try:
-            text = data.decode(candidate)
-        except UnicodeDecodeError:
-            if encoding != "utf-8" or _NOT_WESTERN.search(data):
-                break
-        else:
-            if not text.startswith(("PK\x03\x04", "%PDF", "PAR1")):
-                return text
-    raise UsageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252, or mixes them. Save it as UTF-8.")
+def decode(name: object, data: bytes) -> str:
+    """The first encoding that fits. The library's own choice takes UTF-8 with formulas in it for Windows-1252."""
+    if not (readings := charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=2.0)):
+        raise UsageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
 
 
 def tidy(text: str) -> str:
@@ -34,50 +27,9 @@ def tidy(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def json_values(name: Location | str, data: bytes, **options: Any) -> list[Any]:
-    """The items of a JSON list, the lines of JSON Lines, or one object. `options` go to the decoder."""
-    text, decoder, values = decode(name, data), json.JSONDecoder(strict=False, **options), []
-    end = 0
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
-        try:
-            value, end = decoder.raw_decode(text, space.end())
-        except json.JSONDecodeError as error:
-            raise UsageError(f"{name} is not valid JSON: {error}.") from None
-        values += value if isinstance(value, list) else [value]
-    return values
-
-
-def json_records(file: Location, data: bytes) -> list[dict[str, Any]]:
-    """Flat rows of text. Numbers stay as they were written, and a nested key is named `outer.inner`."""
-    values = json_values(file, data, parse_int=str, parse_float=str, parse_constant=lambda _: None)
-    if len(values) == 1 and isinstance(values[0], dict):
-        values = _unwrapped(values[0])
-    if not all(isinstance(value, dict) for value in values):
-        raise UsageError(f"{file} must hold one JSON object for each review, in a list or a line each.")
-    return [dict(_flat(value)) for value in values]
-
-
-def _unwrapped(whole: dict[str, Any]) -> list[Any]:
-    """The rows inside one object: as pandas writes them, by column, or under a key such as `reviews`."""
-    values = list(whole.values())
-    if {"columns", "data"} <= whole.keys() and all(len(row) == len(whole["columns"]) for row in whole["data"]):
-        return [dict(zip(whole["columns"], row, strict=True)) for row in whole["data"]]
-    if values and all(isinstance(value, dict) and all(map(str.isdigit, value)) for value in values):
-        rows = dict.fromkeys(row for column in values for row in column)
-        return [{name: column.get(row) for name, column in whole.items()} for row in rows]
-    tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(tables) == 1 and "review" not in map(str.lower, whole):
-        return tables[0]
-    if len(values) > 1 and all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-        return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]
-    return [whole]
-
-
-def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif isinstance(value, list):
-            yield prefix + key, [item if isinstance(item, str) else json.dumps(item) for item in value]
-        else:
-            yield prefix + key, json.dumps(value) if isinstance(value, bool) else value
+def count_words(text: str) -> int:
+    unspaced = 0.0
+    for characters, script in _UNSPACED.items():
+        text, count = script.subn("", text)
+        unspaced += count / characters
+    return len(text.split()) + round(unspaced)

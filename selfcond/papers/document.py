@@ -49,6 +49,9 @@ class Document:
             raise RowError("pdf_corrupt", "The PDF is cut short.")
         self.page_count: int = document.page_count
 
+    def opening(self) -> str:
+        return str(self._copy()[0].get_text(flags=PLAIN_FLAGS)).strip()
+
     def read(self, number: int, layout: bool) -> tuple[str, bool]:
         """A page's text, and whether it also held text that a reader cannot see."""
         page, has_hidden_words = self._visible(number)

@@ -29,6 +29,9 @@ class Reader:
         self._document = self._kinds[parser](pdf)
         return self._document.page_count
 
+    def opening(self) -> str:
+        return self._document.opening()
+
     def laid_out(self, number: int) -> tuple[str, bool]:
         return self._document.read(number, layout=True)
 

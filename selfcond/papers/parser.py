@@ -93,6 +93,11 @@ class Parser:
             raise RowError("pdf_no_text", "The PDF holds no visible text. If it is a scan, run OCR on it first.")
         return Paper(text, tuple(sorted(notes)), complete)
 
+    def opening(self, pdf: bytes) -> str:
+        """The first page's text as it is stored, uncleaned: enough to know a paper by, in a few milliseconds."""
+        self.page_count(pdf)
+        return str(self._process.call("opening"))
+
     def page_count(self, pdf: bytes) -> int:
         """Lays nothing out, and refuses what `parse` would refuse at once."""
         _check_size(pdf)

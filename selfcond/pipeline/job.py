@@ -38,7 +38,9 @@ def run(settings: Settings, shards: Sequence[Shard], output: PathLike, options: 
     with _stoppable(), Cluster(options.address) as cluster, claim(folder) as lease:
         choose = partial(choose_device, cluster, options.device)
         plan = Plan(settings, shards, folder, choose, options.retry_failed, options.prune, options.reparse, lease.check)
-        if not plan.is_done:
+        if plan.is_done:
+            plan.digests.save()
+        else:
             placement = place(cluster, options.device, plan.task.models, options.gpus_per_model) if plan.picks else None
             plan.writer.open(plan.task.files)
             plan.digests.save()

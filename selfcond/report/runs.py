@@ -51,6 +51,8 @@ def show_status(run: Run, console: Console) -> None:
     ]
     settings = [("model", record.model), *(("method", name) for name in record.methods), *record.settings.items()]
     _show_pairs(console, None, facts)
+    if warning := run.outdated():
+        console.print(warning, style="yellow", soft_wrap=True)
     if failures:
         _show_pairs(console, "Failures", failures)
     _show_pairs(console, "Settings", settings)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from selfcond.errors import Damaged, UsageError
 from selfcond.inputs.cells import digest
+from selfcond.inputs.file_digests import FileDigests
 from selfcond.inputs.shards import RECORD, SPARE_RECORD, SUCCESS
 from selfcond.parquet import read_rows, read_table, stack
 from selfcond.runs.schema import FORMAT_VERSION, SCORES, TOKENS, RunRecord
@@ -18,6 +19,7 @@ from selfcond.storage import Location, PathLike
 
 WEIGHTS = "weights.json"
 INPUT = "_input.parquet"  # the rows that the run was last asked for
+FILES = "_files.parquet"  # and the files that they came from
 
 
 class Run:
@@ -34,6 +36,15 @@ class Run:
     @property
     def has_results(self) -> bool:
         return bool(parts(self.folder / ("replies" if self.record.task == "generate" else "tokens")))
+
+    def outdated(self) -> str | None:
+        """A warning, if the input has changed since the run read it."""
+        if not (changed := FileDigests(self.folder / FILES).changed()):
+            return None
+        return (
+            f"{self.folder} is older than its input: {len(changed):,} file(s) have changed since, such as "
+            f"{min(changed)}. Run its `selfcond {self.record.task}` command again, which does only what is new."
+        )
 
     def scores(self) -> pa.Table:
         """One row for each review and method. An unfinished run gives the rows that it has so far."""

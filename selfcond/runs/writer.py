@@ -8,6 +8,7 @@ from importlib.metadata import PackageNotFoundError, version
 import pyarrow as pa
 
 from selfcond.errors import Damaged, JobError
+from selfcond.inputs.columns import with_column
 from selfcond.inputs.shards import RECORD, SPARE_RECORD, SUCCESS
 from selfcond.parquet import read_if_sound, write_table
 from selfcond.runs.losses import CONTENT, require_same_input
@@ -31,14 +32,15 @@ class RunWriter:
     ) -> None:
         self._folder, self._record, self._tables, self._manifest, self._guard = folder, record, tables, manifest, guard
         self.results = Results(folder / tables.folder, tables.schema, tables.summary, guard)
-        self._input = manifest.survey.carried.append_column(CONTENT, pa.array(manifest.contents, pa.string()))
+        self._input = with_column(manifest.survey.carried, CONTENT, pa.array(manifest.contents, pa.string()))
         self._stored_input = read_if_sound(folder / INPUT)
         self._parsed = manifest.parsed_keys()
         self._unsaved: list[pa.Table] = []
         self._commit_due = self._publish_due = 0.0
 
     def require_same_input(self) -> None:
-        if (before := self._stored_input) is not None and {"review_id", CONTENT} <= set(before.column_names):
+        before = self._stored_input
+        if before is not None and all(before.column_names.count(name) == 1 for name in ("review_id", CONTENT)):
             require_same_input(self._folder, before, self._manifest, self._record.methods, self.results.statuses)
 
     def by_other_parser(self) -> set[str]:

@@ -1,99 +1,116 @@
-"""Which fields of a form are the review, and how they are joined. One rule serves every source."""
+"""A filled form as a review's text. That depends on the one form alone: other reviews can only cause a refusal."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from statistics import median
+from collections.abc import Iterable, Sequence
 
 from selfcond.errors import UsageError
-from selfcond.inputs.grids import name_key
-from selfcond.inputs.text import tidy
-from selfcond.sources.archive import Archive
+from selfcond.inputs.cells import is_null
+from selfcond.inputs.grids import listing, name_key
+from selfcond.inputs.text import count_words, tidy
+from selfcond.sources.archive import Review
+from selfcond.sources.questions import CHOICE, CONFIDENTIAL, OPEN, OTHER, PROSE, UNSURE, asks_for, unwrapped
 
-PROSE = "prose"
-CONFIDENTIAL = "confidential"
-CHOICE = "a rating or checklist"
-OTHER = "not review text"
 NOT_ASKED = "not in --fields"
+EMPTY = "always empty"
+NOTHING = "only a word such as None"
 
-PROSE_WORDS = 8  # The median answer to a field whose name says nothing must be this long.
-
-
-def _words(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})\b")
-
-
-_SECRET = _words(r"confidential\w*|private|hidden|internal|not (shown|visible|shared|seen)|anonymity|identit(y|ies)")
-_FOR_COMMITTEE = _words(r"(s?pc|s?ac|tpc|ae|chair|committee|editor|organi[sz]er|meta ?reviewer)s?")
-_FOR_AUTHORS = _words(r"(for|to) (the )?authors?")
-_CHECKLIST = _words(r"code of \w+|acknowledge?\w*|checklist|certif\w+|flag|review assessment|experience|expertise")
-_ELSEWHERE = re.compile(
-    r"((paper|submission|review) )?(title|abstract|authors?|keywords|tl dr|prompt|decision|paper|pdf|text of paper)"
-    r"|(meta ?review|rebuttal|authors? (response|rebuttal|names?|feedback)|reviewer (name|email))\b.*"
+_FEW_WORDS = 6
+_MARK = re.compile(r"(?=\S*[0-9])[!-~]{1,12}|[-+]?[0-9]+ ?[:=] [\w -]{1,30}")  # 4, 11A, 3: good
+_CHOSEN = re.compile(
+    r"[-+]?[0-9]+(\.[0-9]+)?(\s*([:=(]|[-–] ).*|( [\w-]+){0,3})|[Yy]es"
+    r"|I (agree|confirm|certify|acknowledge|affirm) (to|that I|I) .*"
 )
-_THE_REVIEW = re.compile(r"((main|full|official) )?review( text| body)?|text")
-_PROSE = _words(
-    r"summary|summari[sz]e|strengths?|weakness(es)?|questions|comments?|limitations|suggestions|feedback"
-    r"|justif\w+|reasons to \w+|requested changes"
+_NOTHING = re.compile(r"none|n/?a|no|nil|nothing|\W*", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"\S[.?!][\W_]*$|[^\W\d_]{3}[.?!]\s+\w+\s|[。？！؟।]", re.MULTILINE)
+_CONFIDENTIAL_PART = re.compile(
+    r"^[^\w\n]{0,4}confidential (comments?|remarks?|notes?)( (to|for) [^\n:)]{1,60})?[:)*\n]", re.I | re.M
 )
-_SCALE_POINT = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?(\s*[:=(].{0,400}|( [\w-]+){0,3})")
 
 
-def judge_forms(archive: Archive, wanted: Sequence[str]) -> dict[str, dict[str, str]]:
-    """For each form, each field's verdict: `PROSE`, or why it stays out. `wanted` is --fields."""
-    forms: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for review in archive.reviews:
-        for name, answer in review.answers.items():
-            forms[review.form][name].extend([answer.strip()] if answer and answer.strip() else [])
-    if wanted:
-        names = list(dict.fromkeys(name for fields in forms.values() for name in fields))
-        chosen = {name for request in wanted for name in _named(request, names)}
-        return {form: {n: PROSE if n in chosen else NOT_ASKED for n in fields} for form, fields in forms.items()}
-    return {
-        form: {name: archive.not_prose.get(name) or _verdict(name, answers) for name, answers in fields.items()}
-        for form, fields in forms.items()
-    }
+class Forms:
+    """Gives each review its text, and tallies what became of each form's answers. `wanted` is --fields."""
+
+    def __init__(self, reviews: Iterable[Review], wanted: Sequence[str]) -> None:
+        names = list(dict.fromkeys(name for review in reviews for name in review.answers))
+        self._chosen = {name for request in wanted for name in _named(request, names)}
+        self._tally: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        self._asked: dict[tuple[str, str], str] = {}
+        self.has_prose = False  # by a field's name, or in more than a few words
+
+    def text(self, review: Review) -> str:
+        """The prose answers in the form's order, a blank line between them. Headings are not the reviewer's words."""
+        taken = []
+        for name, given in review.answers.items():
+            asked = self._asked[review.form, name] = self._asks(name, review.declared.get(name))
+            answer, *secret = _CONFIDENTIAL_PART.split(tidy(given or ""), maxsplit=1)
+            answer, tally = answer.strip(), self._tally[review.form, name]
+            tally.update([CONFIDENTIAL] * bool(secret))
+            if answer and not is_null(answer):
+                tally[verdict := asked if self._chosen else _verdict(asked, answer)] += 1
+                if verdict == PROSE:
+                    taken.append(answer)
+                    self.has_prose = self.has_prose or asked == PROSE or count_words(answer) >= _FEW_WORDS
+        return "\n\n".join(taken)
+
+    def verdicts(self) -> dict[str, dict[str, str]]:
+        """For each form, each field's: `PROSE`, or why it stays out."""
+        forms: dict[str, dict[str, str]] = defaultdict(dict)
+        for (form, name), tally in self._tally.items():
+            unanswered = EMPTY if (asked := self._asked[form, name]) in (PROSE, OPEN, UNSURE) else asked
+            forms[form][name] = PROSE if tally[PROSE] else max(tally, key=tally.__getitem__, default=unanswered)
+        return dict(forms)
+
+    def left_out(self) -> dict[str, int]:
+        """Answers, by reason."""
+        total = sum(self._tally.values(), Counter[str]())
+        return {reason: count for reason, count in total.items() if reason != PROSE}
+
+    def used(self) -> list[str]:
+        return list(dict.fromkeys(name for (_, name), tally in self._tally.items() if tally[PROSE]))
+
+    def doubtful(self, is_unknown: bool) -> list[str]:
+        """Used fields that may be someone else's words, or, in an unknown table, that mostly hold labels."""
+        has_others = len(self.used()) > 1
+        doubts = (
+            name
+            for (form, name), tally in self._tally.items()
+            if tally[PROSE] and (asked := self._asked[form, name]) != PROSE
+            if (asked == UNSURE and has_others) or (is_unknown and tally[CHOICE] + tally[OTHER] > tally[PROSE])
+        )
+        return list(dict.fromkeys(doubts))
+
+    def _asks(self, name: str, declared: str | None) -> str:
+        if self._chosen:
+            return PROSE if name in self._chosen else NOT_ASKED
+        asked = asks_for(name)
+        return declared if declared and asked in ((OPEN,) if declared == PROSE else (PROSE, OPEN, UNSURE)) else asked
 
 
-def review_text(answers: Mapping[str, str | None], verdicts: Mapping[str, str]) -> str:
-    """The prose answers in the form's order, a blank line between them. Headings are not the reviewer's words."""
-    prose = (tidy(answer).strip() for name, answer in answers.items() if answer and verdicts[name] == PROSE)
-    return "\n\n".join(filter(None, prose))
+def is_sentences(text: str) -> bool:
+    """As opposed to a label, a name or a list of keywords."""
+    if _SENTENCE_END.search(text):
+        return True
+    words = count_words(text)
+    return (
+        words >= _FEW_WORDS and 2 * len(re.findall(r"\b[A-Z]", text)) < words > 3 * len(re.findall("[,;|]", text)) + 3
+    )
 
 
-def is_plainly_prose(name: str) -> bool:
-    return bool(_THE_REVIEW.fullmatch(_spaced(name)) or _PROSE.search(_spaced(name)))
-
-
-def is_confidential(name: str) -> bool:
-    name = _spaced(name)
-    return bool(_SECRET.search(name) or (_FOR_COMMITTEE.search(name) and not _FOR_AUTHORS.search(name)))
-
-
-def _verdict(name: str, answers: Sequence[str]) -> str:
-    if is_confidential(name):
-        return CONFIDENTIAL
-    if _ELSEWHERE.fullmatch(_spaced(name)):
-        return OTHER
-    if not answers:
-        return "always empty"
-    lengths = [len(answer.split()) for answer in answers]
-    if _THE_REVIEW.fullmatch(_spaced(name)):
-        return PROSE if max(lengths) > 1 else OTHER
-    if _CHECKLIST.search(_spaced(name)) or all(map(_SCALE_POINT.fullmatch, answers)):
-        return CHOICE
-    repeated = sum(count for count in Counter(answers).values() if count > 2) > 0.9 * len(answers)
-    if is_plainly_prose(name):
-        return CHOICE if repeated and max(lengths) < 4 else PROSE
-    if repeated and max(lengths) < 60:
-        return CHOICE
-    return PROSE if median(lengths) >= PROSE_WORDS or max(lengths) >= 60 else OTHER
+def _verdict(asked: str, answer: str) -> str:
+    if asked == PROSE:
+        return CHOICE if _MARK.fullmatch(answer) else PROSE
+    if asked not in (OPEN, UNSURE):
+        return asked
+    if is_sentences(answer) and not _CHOSEN.fullmatch(answer):
+        return PROSE
+    return NOTHING if _NOTHING.fullmatch(answer) else CHOICE if _CHOSEN.fullmatch(answer) else OTHER
 
 
 def _named(request: str, names: Sequence[str]) -> list[str]:
     """The fields that one value of --fields means: a name, the first words of one, or several with commas."""
     key = name_key(request)
-    if exact := [name for name in names if name_key(name) == key]:
+    if exact := [name for name in names if name_key(name) in (key, name_key(unwrapped(request)))]:
         return exact
     if "," in request:
         return [name for part in request.split(",") if part.strip() for name in _named(part, names)]
@@ -102,12 +119,3 @@ def _named(request: str, names: Sequence[str]) -> list[str]:
         problem = "several fields start with" if begun else "no field is named"
         raise UsageError(f"--fields: {problem} {request.strip()!r}. The fields are: {listing(begun or names)}.")
     return begun
-
-
-def listing(names: Sequence[str]) -> str:
-    """Field names for a message. Some forms use a whole question as the name."""
-    return ", ".join(name if len(name) <= 40 else f"{name[:39]}…" for name in names)
-
-
-def _spaced(name: str) -> str:
-    return name_key(re.sub(r"\b([A-Z]+)s\b", r"\1", name)).replace("_", " ")

@@ -10,19 +10,24 @@ from functools import partial
 from selfcond.errors import UsageError
 from selfcond.inputs.sheets import read_sheet
 from selfcond.sources.archive import Archive, Request, Review, Stored, Submission
-from selfcond.sources.columns import CONFIDENCE, RATING, first_named
+from selfcond.sources.columns import first_named, scales_of
 from selfcond.sources.openreview.notes import Forum
 from selfcond.sources.openreview.source import connect
+from selfcond.sources.questions import CHOICE
 from selfcond.storage import Location
 
 _FILE = re.compile(r"(iclr|neurips)[-_]?([0-9]{4})", re.IGNORECASE)
 _VENUES = {"iclr": "ICLR", "neurips": "NeurIPS"}
 _REGIMES = {"0": "H", "1": "FD"}
+_SCALES = (
+    *("correctness", "soundness", "presentation", "contribution"),
+    *("technical_novelty_and_significance", "empirical_novelty_and_significance"),
+)
 
 
 def read_intellabs(request: Request) -> Archive:
     archive = Archive()
-    for file in request.files((".csv",)):
+    for file in request.files((".csv",), archive.left_out):
         _add(archive, file)
     archive.reviews = list(_once_each(archive))
     if os.environ.get("OPENREVIEW_USERNAME"):
@@ -40,10 +45,8 @@ def _add(archive: Archive, file: Location) -> None:
             f"{file} is not IntelLabs': expected a name like ICLR2019.*.csv, PaperId, review-id and label."
         )
     venue, year = _VENUES[named[1].lower()], named[2]
-    scales = {"rating": RATING, "confidence": CONFIDENCE, "decision": ["decision"]}
-    carried = {
-        column: name for column, patterns in scales.items() if (name := first_named(table.column_names, patterns))
-    }
+    # Its generators answered some scales with prose. NeurIPS 2020 asked about correctness in words.
+    declared = {name: CHOICE for name in _SCALES if (venue, name) != ("NeurIPS", "correctness")}
     for row in table.to_pylist():
         if not (regime := _REGIMES.get((row.pop(label) or "").removesuffix(".0"))) or not row[number]:
             raise UsageError(f"{file}: every row needs a PaperId, and a label that is 0 or 1.")
@@ -51,9 +54,9 @@ def _add(archive: Archive, file: Location) -> None:
         archive.submissions[paper_id] = Submission((paper_id, row.pop(number)))
         note_id = row.pop(twin)
         columns = {"regime": regime, "generator": generator, "venue": venue, "year": year}
-        columns |= {column: row[name] for column, name in carried.items()}
+        columns |= scales_of(row) | {"decision": row.get("decision")}
         review_id = note_id and f"{paper_id}:{note_id}:{generator or 'human'}"
-        archive.reviews.append(Review(paper_id, row, f"{venue} {year}", review_id, columns, alias=note_id))
+        archive.reviews.append(Review(paper_id, row, f"{venue} {year}", review_id, columns, None, note_id, declared))
 
 
 def _once_each(archive: Archive) -> Iterator[Review]:
@@ -69,7 +72,7 @@ def _once_each(archive: Archive) -> Iterator[Review]:
             yield replace(review, review_id=None)
 
 
-def _download(request: Request, archive: Archive, paper_ids: Sequence[str]) -> Mapping[str, Stored]:
+def _download(request: Request, archive: Archive, paper_ids: Sequence[str]) -> Mapping[str, Stored | str]:
     """Find each paper's forum by the id or the text of one of its human reviews.
 
     A PaperId is not trusted to be OpenReview's number: a wrong guess would pair reviews with another paper.
@@ -77,10 +80,13 @@ def _download(request: Request, archive: Archive, paper_ids: Sequence[str]) -> M
     venues, wanted = defaultdict(list), set(paper_ids)
     for review in archive.reviews:
         if review.paper_id in wanted:
-            venues[f"{review.columns['venue']}.cc/{review.columns['year']}/Conference"].append(review)
+            name = f"{review.columns['venue']}.cc/{review.columns['year']}"
+            venues[f"{name}/{'conference' if name == 'ICLR.cc/2017' else 'Conference'}"].append(review)
     service, forums = connect(request), dict[str, Forum]()
     for venue, reviews in venues.items():
-        by_sign = {sign: forum for forum in service.forums(venue) for sign in _forum_signs(forum)}
+        if (found := service.forums(venue)) is None:
+            archive.remarks.append(f"OpenReview has no {venue}. Give its papers with --papers.")
+        by_sign = {sign: forum for forum in found or () for sign in _forum_signs(forum)}
         for review in reviews:
             signs = [review.alias, archive.submissions[review.paper_id].names[1], *map(_sign, review.answers.values())]
             if forum := next((by_sign[sign] for sign in signs if sign in by_sign), None):

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from typing import Any
 
-from selfcond.inputs.text import json_values, tidy
+from selfcond.inputs.records import json_values
+from selfcond.inputs.text import tidy
 from selfcond.sources.archive import Archive, Request, Review, Submission
 from selfcond.sources.columns import year_in
+from selfcond.sources.questions import OTHER
 from selfcond.storage import Location
 
 _VENUE = re.compile(r"(?<![a-z])(acl|conll|iclr|nips)[-_ ]?(?:2013-2017/)?([0-9]{4})(?!-)", re.IGNORECASE)
@@ -17,8 +19,8 @@ _MARGIN_NUMBERS = re.compile(r"^(?:[0-9 ]+(?:\n+|\Z)){5,}", re.MULTILINE)
 def read_peerread(request: Request) -> Archive:
     archive = Archive()
     papers, texts = [], {}
-    for file in request.files((".json", ".jsonl")):
-        for record in json_values(file, file.read()):
+    for file in request.files((".json", ".jsonl"), archive.left_out):
+        for record in json_values(file):
             if isinstance(record, dict) and {"name", "metadata"} <= record.keys():
                 texts[_venue(file.path), record["name"].removesuffix(".pdf")] = _paper_text(record["metadata"])
             elif isinstance(record, dict) and {"id", "reviews"} <= record.keys():
@@ -35,7 +37,7 @@ def read_peerread(request: Request) -> Archive:
 
 def _add(archive: Archive, paper: dict[str, Any], venue: str | None, pdf: Location, text: str | None) -> None:
     paper_id = f"{(venue or 'peerread').lower().replace(' ', '')}_{paper['id']}"
-    archive.submissions[paper_id] = Submission((paper_id, str(paper["id"])), pdf, text)
+    archive.submissions[paper_id] = Submission((paper_id, str(paper["id"])), pdf, text, paper.get("title"))
     columns = {
         "title": paper.get("title"),
         "regime": "H",
@@ -51,7 +53,8 @@ def _add(archive: Archive, paper: dict[str, Any], venue: str | None, pdf: Locati
         else:
             scales = {"rating": entry.get("RECOMMENDATION"), "confidence": entry.get("REVIEWER_CONFIDENCE")}
             answers = {name: str(answer) for name, answer in entry.items() if answer is not None}
-            archive.reviews.append(Review(paper_id, answers, venue or "", columns=columns | scales))
+            declared = dict.fromkeys(answers.keys() - {"comments"}, OTHER)
+            archive.reviews.append(Review(paper_id, answers, venue or "", None, columns | scales, declared=declared))
 
 
 def _venue(text: str) -> str | None:

@@ -2,39 +2,54 @@
 
 import hashlib
 import re
+from typing import Any
 
 from selfcond.errors import UsageError
-from selfcond.inputs.text import json_values, tidy
+from selfcond.inputs.records import json_values
+from selfcond.inputs.text import tidy
 from selfcond.sources.archive import Archive, Request, Review, Submission
 
 _HUMAN = re.compile(r"(human|(anon)?reviewer)[-_ ]?[0-9]*|reviewer_\w{4}", re.IGNORECASE)
-_POLISHED = re.compile(r"human_r_(.+)", re.IGNORECASE)
+_POLISHED = re.compile(r"human_r(?:ewritten)?_(.+)", re.IGNORECASE)
 _INFORMED = re.compile(r"bullet|partial|(?<![a-z])k[=_]?[0-9]", re.IGNORECASE)
 _MODEL = re.compile(r"gpt|claude|gemini|gemma|llama|qwen|mistral|deepseek", re.IGNORECASE)
 
 
 def read_selfcond_paper(request: Request) -> Archive:
-    archive, unknown = Archive(), set()
-    for file in request.files((".json", ".jsonl")):
-        for paper in json_values(file, file.read()):
+    archive = Archive()
+    for file in request.files((".json", ".jsonl"), archive.left_out):
+        for paper in json_values(file):
             try:
-                text = tidy(paper["paper_text"] or "")
-                # The files name no venue or year, and their ids repeat from one to the next.
-                paper_id = f"{paper['id']}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"
-                reviews = [(str(review["reviewer"]), review["text"]) for review in paper["reviews"]]
+                _add(archive, paper)
             except (KeyError, TypeError, AttributeError):
                 raise UsageError(
                     f"{file} must be a list of {{id, title, paper_text, reviews: [{{reviewer, text}}]}}."
                 ) from None
-            archive.submissions[paper_id] = Submission((str(paper["id"]),), text=text)
-            for source, review in reviews:
-                regime, generator = _origin(source)
-                unknown |= set() if regime else {source}
-                columns = {"title": paper.get("title"), "regime": regime, "generator": generator}
-                archive.reviews.append(Review(paper_id, {"text": review}, columns=columns))
+    unknown = {review.columns["generator"] for review in archive.reviews if not review.columns["regime"]}
     if unknown:
         archive.remarks.append(f"These sources got no regime, since none is known: {', '.join(sorted(unknown))}.")
     return archive
+
+
+def _add(archive: Archive, paper: dict[str, Any]) -> None:
+    text = tidy(paper["paper_text"] or "")
+    # The files name no venue or year, and their ids repeat from one to the next.
+    paper_id = f"{paper['id']}_{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+    archive.submissions[paper_id] = Submission((str(paper["id"]),), text=text)
+
+    def add(review: str | None, alias: str | None = None, **columns: object) -> None:
+        columns["title"] = paper.get("title")
+        archive.reviews.append(Review(paper_id, {"text": tidy(review or "")}, columns=columns, alias=alias))
+
+    for review in paper["reviews"]:
+        regime, generator = _origin(str(review["reviewer"]))
+        add(review["text"], regime=regime, generator=generator)
+    for summary in paper.get("summaries") or ():
+        for name, review in summary.items():
+            if bullets := re.fullmatch("generated_review_([0-9])_bullets?", name):
+                add(review, name, regime="PI", n_bullets=int(bullets[1]))
+    if completed := paper.get("completed_reviews"):
+        archive.left_out["reviews that a model completed, which are in no regime"] += len(completed)
 
 
 def _origin(source: str) -> tuple[str | None, str | None]:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from selfcond.detectors.catalogue import DETECTORS, Detector
 from selfcond.errors import RowError, UsageError
 from selfcond.inputs.survey import Survey
+from selfcond.inputs.text import count_words
 from selfcond.method.pieces import Tokenizer
 from selfcond.papers.parser import Parser
 from selfcond.proxy.tokenizer import first_ids, portable
@@ -54,7 +55,7 @@ class DetectTask(Task[None, Text]):
             elif not math.isfinite(raw := measure(ids)):
                 yield item.failure(method, RowError("not_finite", "The score is not a number. Try another --dtype."))
             else:
-                about = {"review": item.review, "review_words": len(item.review.split()), "review_tokens": len(ids)}
+                about = {"review": item.review, "review_words": count_words(item.review), "review_tokens": len(ids)}
                 score = -raw if self.detector.machine_is_high else raw
                 yield item.result(method, score=score, raw_score=raw, review_truncated=truncated, **about)
 

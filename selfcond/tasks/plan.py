@@ -10,6 +10,7 @@ from selfcond.inputs.shards import Shard
 from selfcond.inputs.survey import Row, survey
 from selfcond.runs.folder import stored_run
 from selfcond.runs.manifest import Manifest, Slot
+from selfcond.runs.run import FILES
 from selfcond.runs.writer import RunWriter
 from selfcond.storage import Location
 from selfcond.tasks.models import ChooseDevice
@@ -46,7 +47,8 @@ class Plan:
         guard: Callable[[], None] = lambda: None,
     ) -> None:
         stored = stored_run(folder)
-        self.digests = FileDigests(folder / "_files.parquet")
+        self.digests = FileDigests(folder / FILES)
+        self.digests.note(shards)
         found = survey(shards, self.digests, settings.required, settings.needs_paper)
         self.task = task = settings.task(found, stored, choose_device)
         if stored:

@@ -25,7 +25,7 @@ def test_an_import_says_what_it_took_used_and_left_out(cli, table, tmp_path):
     [
         (["--set", "regime"], "NAME=VALUE"),
         (["--set", "regime=robot"], "H, MP, PI or FD"),
-        (["--set", "colour=red"], "--set takes"),
+        (["--set", "review_id=1"], "the same review_id"),
         (["--column", "papre=Review"], "'papre' is not one of"),
         (["--papers", "nowhere.zip"], "does not exist"),
     ],

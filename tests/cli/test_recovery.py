@@ -147,3 +147,9 @@ def test_outputs_follow_the_umask_and_the_cache_is_private(score, tmp_path, monk
     modes = lambda paths: {stat.S_IMODE(path.stat().st_mode) for path in paths}  # noqa: E731
     assert modes([run, *run.rglob("*")]) == {0o666 & ~umask, 0o777 & ~umask}
     assert modes([cache, *cache.iterdir()]) == {0o700, 0o600}
+
+
+def test_a_column_may_have_the_name_of_one_of_ours(score):
+    table = [{"paper": "P.", "review": "Too few seeds.", "_content": "theirs"}]
+    score(table)
+    assert list(column(score(table), "_content").values()) == ["theirs"]

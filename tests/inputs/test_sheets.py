@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from selfcond.errors import UsageError
 from selfcond.inputs.sheets import read_sheet
+from selfcond.inputs.text import count_words
 from selfcond.storage import Location
 
 ROWS = [
@@ -73,6 +75,26 @@ def test_ordinary_files_give_the_rows_of_a_clean_one(read, name):
     assert read(name, SAME[name]) == ROWS
 
 
+def stray(place):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active[place] = "review"
+    book.save(data)
+    return data.getvalue()
+
+
+with zipfile.ZipFile(ods := io.BytesIO(), "w") as archive:
+    archive.writestr(
+        "content.xml",
+        '<table:table><table:table-row table:number-rows-repeated="999999"/><table:table-row>'
+        '<table:table-cell table:number-columns-repeated="9000"><text:p>x</text:p></table:table-cell>'
+        "</table:table-row></table:table>",
+    )
+STRAY_ODS = ods.getvalue()
+STRAY_XML = (
+    '<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet" '
+    'xmlns:s="urn:schemas-microsoft-com:office:spreadsheet">'
+    '<Worksheet><Row><Cell s:Index="2000000000"><Data>x</Data></Cell></Row></Worksheet></Workbook>'
+)
 REFUSED = {
     "empty.csv": ("", "is empty"),
     "unquoted-comma.csv": ("paper,review\n1,private, words\n", "line 2: the header has 2 cells and this row has 3"),
@@ -81,8 +103,12 @@ REFUSED = {
     "twice.csv": ("paper,review,review\n1,a,b\n", "two columns named 'review'"),
     "headless.csv": (f"1,{'private ' * 20}\n", "no header row"),
     "rounded.csv": ("paper_id,review\n1.23457E+15,a\n", "rounded an id"),
-    "mixed.csv": ("paper,review\n1,é\n".encode() + "2,é\n".encode("cp1252"), "Save it as UTF-8"),
-    "cyrillic.csv": ("paper,review\n1,Статья\n".encode("cp1251"), "Save it as UTF-8"),
+    "deep.json": ("[" * 5000, "nested over 100"),
+    "less-deep.json": ("[" * 150 + "]" * 150, "nested over 100"),
+    "sparse.jsonl": ("".join(f'{{"k{n}": "private"}}' for n in range(4000)), "limit is 10,000,000 cells"),
+    "stray.xlsx": (stray("XFD1048576"), "row 1,048,576 and column 16,384"),
+    "stray.ods": (STRAY_ODS, "row 1,000,000 and column 9,000"),
+    "stray.xls": (STRAY_XML, "column 2,000,000,000"),
     "sheets.xlsx": (workbook(a=CELLS, b=[["paper", "review"]]), r"different columns \(a, b\)"),
     "broken.xlsx": (workbook(a=CELLS)[:300], "not a workbook"),
     "broken.json": ('[{"review": "private"', "not valid JSON"),
@@ -115,3 +141,12 @@ def test_unquoted_tabs_may_start_a_review_with_a_quotation(read):
 def test_a_merged_cell_names_the_paper_of_each_of_its_rows(read):
     rows = read("a.xlsx", workbook(merge="A2:A3", a=[["paper", "review"], [5, "one"], [None, "two"]]))
     assert [row["paper"] for row in rows] == ["5", "5"]
+
+
+@pytest.mark.parametrize("review", ["`φi(µi(¯r), al)`", "A→O1…On and s", "t O(d^2H^5/ϵ^2) trajectories w"])
+def test_formulas_in_utf_8_are_not_taken_for_another_encoding(read, review):
+    assert read("a.csv", delimited([["paper", "review"], [1, review]]))[0]["review"] == review
+
+
+def test_a_script_without_spaces_has_a_fair_length():
+    assert [count_words(text) for text in ("Too few seeds.", "这个定理的证明有错误", "BERT 的基线太弱")] == [3, 6, 4]

@@ -114,3 +114,49 @@ def test_rows_past_a_limit_are_refused_by_name(tmp_path, monkeypatch):
     ]
     faults = [row.paper_fault and row.paper_fault.status for row in survey(write(tmp_path / "a.parquet", table)).rows]
     assert faults == ["too_many_reviews", None, None, "paper_too_large", "paper_too_large"]
+
+
+def test_folders_and_a_counted_index_give_columns(tmp_path):
+    (folder := tmp_path / "regime=MP/sub%20track=007").mkdir(parents=True)
+    frame = pd.DataFrame({"paper": "P", "review": list("ABC") * 20}, pd.RangeIndex(1, 61, name="review_id"))
+    frame.to_parquet(folder / "a.parquet")
+    found = survey(tmp_path).carried.to_pydict()
+    assert found["review_id"] == [str(number) for number in range(1, 61)]
+    assert (found["regime"], found["sub track"]) == (["MP"] * 60, ["007"] * 60)
+
+
+def test_views_are_carried_however_deep(tmp_path):
+    kind = pa.struct({"tags": pa.list_(pa.string_view())})
+    pq.write_table(
+        pa.table({"paper": ["P"], "review": ["R"], "x": pa.array([{"tags": ["a"]}], kind)}), tmp_path / "a.pq"
+    )
+    assert survey(tmp_path).carried["x"].to_pylist() == [{"tags": ["a"]}]
+
+
+def test_a_folder_leaves_out_no_table_in_silence_and_reads_no_removed_one(tmp_path, caplog):
+    write(tmp_path / "a.parquet", rows())
+    (tmp_path / "late.csv").write_text("paper,review\nP,R\n")
+    (tmp_path / "_delta_log").mkdir()
+    (tmp_path / "_delta_log/0.json").write_text('{"add": {"path": "a.parquet"}}')
+    assert len(survey(tmp_path).rows) == 6 and "late.csv" in caplog.text
+    (tmp_path / "_delta_log/1.json").write_text('{"remove": {"path": "a.parquet"}}')
+    with pytest.raises(UsageError, match="Delta table"):
+        survey(tmp_path)
+
+
+def test_an_id_a_gap_or_an_address_is_never_a_papers_text(tmp_path):
+    cells = [
+        "11",
+        "Paper 11",
+        "rkgOLb0Wx",
+        "NaN",
+        "#N/A",
+        "www.example.org",
+        "/data/my papers/11",
+        "C:\\p\\11",
+        "Socks",
+    ]
+    table = [{"paper": cell, "review": "R", "title": "Socks"} for cell in cells]
+    assert all(row.paper_fault for row in survey(write(tmp_path / "a.parquet", table)).rows)
+    with pytest.raises(UsageError, match="selfcond import hotcrp"):
+        survey(write(tmp_path / "a.parquet", [{"paper": "11", "review": "11A"}]))

@@ -11,11 +11,15 @@ SUBMITTED, REVIEWED, REVISED = 100, 200, 300
 
 
 class OpenReview(ThreadingHTTPServer):
-    """`faults` holds, for a route, the statuses of its next answers; None answers as usual."""
+    """`faults` holds, for a route, the statuses of its next answers; None answers as usual.
+
+    A login serves `login_lasts` requests, and then gets `expired`.
+    """
 
     def __init__(self, version):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.version = version
+        self.version, self.form = version, None
+        self.logins, self.served, self.login_lasts, self.expired = 0, 0, 10**6, 403
         self.notes, self.history, self.pdfs, self.groups, self.faults, self.asked = [], {}, {}, [], {}, []
 
     def note(self, id_, invitation, content, created, **rest):
@@ -60,6 +64,12 @@ class OpenReview(ThreadingHTTPServer):
                 asked = [n for n in self.notes if query["invitation"] in n.get("invitations", [n.get("invitation")])]
                 page = sorted((n for n in asked if n["id"] > query.get("after", "")), key=lambda note: note["id"])
                 return {"notes": [n | {"details": {query["details"]: n["replies"]}} for n in page[:1000]]}
+            case "/v1/invitations" | "/v2/invitations" if self.form:
+                return {
+                    "invitations": [
+                        {"id": query["id"], "reply": {"content": self.form}, "edit": {"note": {"content": self.form}}}
+                    ]
+                }
             case "/v1/references":
                 return {"references": self.history[query["referent"]]}
             case "/v2/notes/edits":
@@ -81,15 +91,18 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         login = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         right = (login["id"], login["password"]) == ("chair@example.org", "right")
-        self.send(
-            200 if right else 400, {"token": "granted", "user": {"profile": {"id": "~Chair1"}}} if right else None
-        )
+        self.server.logins, self.server.served = self.server.logins + 1, 0
+        granted = {"token": f"t{self.server.logins}", "user": {"profile": {"id": "~Chair1"}}}
+        self.send(200 if right else 400, granted if right else None)
 
     def do_GET(self):
         url = urlsplit(self.path)
         self.server.asked.append(url.path)
-        if self.headers.get("Authorization") != "Bearer granted":
+        self.server.served += 1
+        if self.headers.get("Authorization") != f"Bearer t{self.server.logins}":
             self.send(403)
+        elif self.server.served > self.server.login_lasts:
+            self.send(self.server.expired)
         elif (faults := self.server.faults.get(url.path)) and (status := faults.pop(0)):
             self.send(status)
         else:

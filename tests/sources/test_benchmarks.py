@@ -66,7 +66,23 @@ def test_the_papers_release_is_labelled_by_source_and_nothing_is_guessed(importe
     assert "mystery" in result.summary.remarks[0]
 
 
-@pytest.mark.parametrize("source", ["selfcond-paper", "openreview", "hotcrp", "cmt", "intellabs", "peerread"])
+@pytest.mark.parametrize(
+    "source", ["selfcond-paper", "openreview", "hotcrp", "cmt", "easychair", "intellabs", "peerread"]
+)
 def test_a_file_of_the_wrong_kind_is_named(imported, write, source):
     with pytest.raises(UsageError, match=r"wrong\.json"):
         imported(source, write("wrong.json", '[{"colour": "red"}]'))
+
+
+def test_a_scale_that_a_generator_answered_with_prose_stays_out(imported, write):
+    rows = "PaperId,review-id,label,main_review,correctness\n3,a,1,It is slow.,Most of it holds. I say why.\n"
+    assert imported("intellabs", write("gpt/ICLR2022.csv", rows)).column("review") == ["It is slow."]
+
+
+def test_the_papers_release_gives_its_rewritten_and_informed_reviews(imported, write):
+    paper = {"id": 1, "paper_text": "One.", "reviews": [{"reviewer": "human_rewritten_qwen", "text": "Polished."}]}
+    paper["summaries"] = [{"summary": "- a", **{f"generated_review_{n}_bullets": "Informed." for n in (1, 8)}}]
+    result = imported("selfcond-paper", write("r.json", json.dumps([paper | {"completed_reviews": [{}]}])))
+    found = [(row["regime"], row["generator"], row["n_bullets"]) for row in result.rows]
+    assert found == [("MP", "qwen", None), ("PI", None, 1), ("PI", None, 8)]
+    assert list(result.summary.left_out.values()) == [1]

@@ -57,6 +57,7 @@ def test_a_venue_gives_rejected_and_withdrawn_papers_as_they_were_reviewed(impor
     del server.pdfs["Note0004old"], server.pdfs["Note0005"]
     result = imported("openreview", VENUE)
     assert result.column("decision") == ["Accept", "Accept", "Reject", "Withdrawn", None, None]
+    assert result.column("withdrawn") == [False, False, False, True, False, False]
     assert result.column("paper_version") == ["reviewed"] * 4 + ["latest", None]
     assert list(result.papers().values()) == [b"%PDF old 1", b"%PDF current 2", b"%PDF current 3", b"%PDF current 4"]
     assert list(result.summary.missing) == ["Note0005"]
@@ -93,11 +94,60 @@ def test_throttling_is_waited_out(imported, server):
     assert sum("throttling" in line for line in news) == 2
 
 
-def test_a_closed_history_gives_the_latest_pdf_and_says_so(imported, server):
-    server.submit(1, revised=True)
-    server.faults["/v2/notes/edits"] = [403]
+def test_a_closed_history_gives_the_latest_pdf_and_costs_one_more_login(imported, server):
+    for number in (1, 2, 3):
+        server.submit(number, revised=True)
+    server.faults["/v2/notes/edits"] = [403] * 9
     result = imported("openreview", VENUE)
-    assert (result.column("paper_version"), result.papers()) == (["latest"], {"Note0001": b"%PDF current 1"})
+    assert (result.column("paper_version"), result.papers()["Note0001"]) == (["latest"] * 3, b"%PDF current 1")
+    assert server.logins == 2
+
+
+@either_api
+@pytest.mark.parametrize("status", [401, 403])
+def test_an_expired_login_is_renewed(imported, server, status):
+    server.login_lasts, server.expired = 3, status
+    for number in range(1, 6):
+        server.submit(number, revised=True)
+    assert list(imported("openreview", VENUE).papers().values()) == [b"%%PDF old %d" % n for n in range(1, 6)]
+
+
+def test_a_refused_download_is_not_a_missing_paper(cli, server, tmp_path):
+    server.submit(1)
+    server.faults["/v2/pdf"] = [403, 403]
+    said = cli("import", "openreview", VENUE, "-o", tmp_path / "out").out
+    assert "OpenReview refused 1 paper" in said and "HTTP 403: Note0001" in said and "Missing" not in said
+
+
+@either_api
+def test_the_invitation_says_which_fields_are_choices(imported, server):
+    choice = "It is a solid piece of work."
+    server.submit(1, form={"review": "A gap.", "standing": choice})
+    server.form = {
+        "standing": {"value": {"param": {"enum": [choice]}}} if server.version == 2 else {"value-radio": [choice]}
+    }
+    assert imported("openreview", VENUE).column("review") == ["A gap."]
+
+
+@pytest.mark.parametrize(
+    ("review", "decision", "field"),
+    [
+        ("Wool.cc/2030/-/Paper7/Official_Review", "Wool.cc/2030/-/Acceptance_Decision", "decision"),
+        ("Wool.cc/2030/Poster7/-/Official_Review", "Wool.cc/2030/Poster7/-/Meta_Review", "recommendation"),
+        ("Wool.cc/2030/Paper7/-/Review", "Wool.cc/2030/Paper7/-/Decision", "recommendation"),
+    ],
+)
+def test_a_crawlers_notes_keep_their_venue_title_and_decision(imported, write, review, decision, field):
+    replies = [
+        {"id": "r", "forum": "f", "invitation": review, "signatures": ["~A\ud83d"], "content": {"review": "A gap."}},
+        {"id": "d", "forum": "f", "invitation": decision, "content": {field: "Accept"}},
+    ]
+    notes = [{"id": "f", "forum": "f", "number": 7, "content": {"title": "Socks"}, "notes": replies}]
+    result = imported("openreview", write("n.json", json.dumps(notes)), papers=write("p/7.md", "Socks\n\nWe sort."))
+    assert [(row["venue"], row["title"], row["decision"]) for row in result.rows] == [
+        ("Wool.cc/2030", "Socks", "Accept")
+    ]
+    assert list(result.papers()) == ["f"]
 
 
 def test_a_form_saved_with_sorted_keys_reads_in_the_usual_order_without_private_fields(imported, server):
@@ -151,5 +201,6 @@ def test_intellabs_finds_papers_by_a_review_and_never_by_number(imported, write,
     server.submit(2, form={"review": long})
     server.submit(3)
     rows = f"PaperId,review-id,label,review\n7,Note0001r0,0,Some words.\n8,x,0,{long}\n3,y,0,Other words.\n"
-    result = imported("intellabs", write("test/gpt4o/ICLR2019.all.csv", rows))
+    result = imported("intellabs", *(write(f"test/gpt4o/ICLR{year}.all.csv", rows) for year in (2017, 2019)))
+    assert "OpenReview has no ICLR.cc/2017/conference" in result.summary.remarks[0]
     assert result.papers() == {"iclr2019_7": b"%PDF old 1", "iclr2019_8": b"%PDF current 2"}

@@ -1,64 +1,12 @@
-import csv
-import io
 import json
-import zipfile
-from xml.sax.saxutils import escape
+import shlex
 
+import pyarrow.parquet as pq
 import pytest
 
 from selfcond.errors import UsageError
 from selfcond.sources import shards
-
-
-def as_csv(*rows):
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
-
-
-def zipped(*names):
-    """Each entry holds its own name."""
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name in names:
-            archive.writestr(name, name)
-    return data.getvalue()
-
-
-HOTCRP = as_csv(
-    [
-        "paper",
-        "title",
-        "review",
-        "reviewername",
-        "email",
-        "Overall merit",
-        "Reviewer expertise",
-        "Paper summary",
-        "Comments for authors",
-        "Comments for PC",
-    ],
-    [1, "One", "1A", "Reviewer A", "a@example.org", 4, 3, "It sorts.", "The proof has a gap.", "Between us, reject."],
-    [1, "One", "1B", "Reviewer B", "b@example.org", 2, 1, "", "Too slow to be useful.", ""],
-    [11, "Two", "11A", "Reviewer A", "A@example.org", 3, 2, "It counts.", "Add a baseline.", ""],
-    [12, "Three", "12A", "Reviewer B", "b@example.org", 3, 2, "", "", "Only for the committee."],
-)
-
-
-def test_hotcrp_gives_prose_in_order_with_the_submitted_pdfs(imported, write):
-    entries = ["c-final1.pdf", "c-paper1.pdf", "c-paper1-supplement.pdf", "__MACOSX/._c-paper1.pdf", "c-final11.pdf"]
-    result = imported("hotcrp", write("r.csv", HOTCRP), papers=write("p.zip", zipped(*entries)))
-    assert result.column("review") == [
-        "It sorts.\n\nThe proof has a gap.",
-        "Too slow to be useful.",
-        "It counts.\n\nAdd a baseline.",
-    ]
-    assert result.column("review_id") == ["1A", "1B", "11A"]
-    assert (result.column("rating"), result.column("confidence")) == ([4, 2, 3], [3, 1, 2])
-    assert result.papers() == {"1": b"c-paper1.pdf", "11": b"c-final11.pdf"}
-    assert result.column("paper_version") == [None, None, "latest"]
-    assert result.summary.fields["r.csv"]["Comments for PC"] == "confidential"
-    assert result.summary.left_out == {"reviews with no text": 1}
+from tests.sources.files import HOTCRP, as_csv
 
 
 def test_pseudonyms_are_stable_and_names_are_only_in_the_key(imported, write, tmp_path, monkeypatch):
@@ -83,36 +31,9 @@ def test_a_per_paper_alias_identifies_nobody(imported, write):
     assert not (result.out / "_reviewer-key.csv").exists()
 
 
-def test_no_entry_of_a_zip_lands_outside_the_folder(imported, write, tmp_path):
-    table = write(
-        "r.csv", as_csv(["paper_id", "review"], [1, "Fine work."], [2, "Poor work."], ["../../3", "No view."])
-    )
-    papers = write("p.zip", zipped("../../1.pdf", f"{tmp_path}/2.pdf", "3.pdf"))
-    result = imported("table", table, papers=papers, out="deep/er/out")
-    assert len(result.papers()) == 3
-    assert {file.parent for file in tmp_path.rglob("*.pdf")} == {result.out / "papers"}
-
-
-def test_a_doubtful_or_absent_paper_is_named_and_its_reviews_are_kept(imported, write):
-    table = write("r.csv", as_csv(["paper_id", "review"], *([id_, "Some words."] for id_ in ("007", 8, 9))))
-    result = imported("table", table, papers=write("p.zip", zipped("7.pdf", "8_a.pdf", "8_b.pdf", "19.pdf")))
-    assert result.column("paper_id") == ["007", "8", "9"]
-    assert result.summary.missing == {"8": "several files match", "9": "not found"}
-    assert result.papers() == {"007": b"7.pdf"}
-
-
-def test_a_table_may_give_its_papers_as_paths_or_text(imported, write):
-    write("in/pdfs/a.pdf", "%PDF a")
-    rows = [{"paper": "pdfs/a.pdf", "review": "Of the file."}, {"paper": "# Title\nText", "review": "Of the text."}]
-    assert set(imported("table", write("in/r.json", json.dumps(rows))).papers().values()) == {
-        b"%PDF a",
-        b"# Title\nText",
-    }
-
-
 def test_flags_name_columns_choose_fields_and_label_rows(imported, write):
     table = write("r.csv", as_csv(["Nr", "Lob", "Tadel", "Note"], [1, "Klar.", "Zu kurz.", "2,5"]))
-    with pytest.raises(UsageError, match="--column paper_id=NAME"):
+    with pytest.raises(UsageError, match="--column paper_id=Nr"):
         imported("table", table)
     columns = {"paper_id": "nr", "rating": "Note"}
     with pytest.raises(UsageError, match="Choose with --fields"):
@@ -146,40 +67,115 @@ def test_a_sample_takes_whole_papers_and_replaces_the_earlier_shards(imported, w
     assert set(two.column("paper_id")) < set(five.column("paper_id"))
 
 
-def test_a_folder_that_holds_something_else_is_left_alone(imported, write):
-    imported("hotcrp", write("r.csv", HOTCRP))
-    with pytest.raises(UsageError, match="another import"):
-        imported("hotcrp", write("other.csv", HOTCRP))
-    with pytest.raises(UsageError, match="not empty"):
-        imported("hotcrp", write("mine/r.csv", HOTCRP), out="mine")
-
-
-def test_an_empty_cmt_export_says_so(imported, shared):
-    with pytest.raises(UsageError, match="holds no reviews"):
-        imported("cmt", shared / "formats/cmt_reviews_header_only.xls")
-
-
-def test_cmt_leaves_out_choices_and_confidential_comments(imported, write, shared):
-    choice = "Solid contribution to a relevant problem, of interest to much of the community"
-    cells = {1: "5", 2: "Five", 3: "Reviewer A", 4: "a@example.org", 5: "2", 8: "It sorts.", 9: "A gap.\nTwo <gaps>."}
-    cells |= {10: choice, 11: "3", 20: "Yes", 21: "Why so?", 22: "Accept", 23: "4", 24: choice, 25: "2", 26: choice}
-    cells |= {27: "No", 28: choice, 29: "No", 30: "I have read the rebuttal, and my opinion of the paper stands"}
-    row = "".join(f'<Cell ss:Index="{at}"><Data ss:Type="String">{escape(v)}</Data></Cell>' for at, v in cells.items())
-    export = (
-        (shared / "formats/cmt_reviews_header_only.xls").read_text().replace("</Table>", f"<Row>{row}</Row></Table>")
-    )
-    papers = write("p.zip", zipped("5\\Submission\\main.pdf", "5\\Supplementary\\more.pdf"))
-    result = imported("cmt", write("r.xls", export), papers=papers)
-    (row,) = result.rows
-    assert row["review"] == "It sorts.\n\nA gap.\nTwo <gaps>.\n\nWhy so?"
-    assert (row["rating"], row["confidence"], row["venue"], row["year"]) == (4, 2, "ICML2021", 2021)
-    assert result.papers() == {"5": b"5\\Submission\\main.pdf"}
-    assert imported("cmt", write("r.xls", export), fields=["Q1"]).column("review") == ["It sorts."]
-
-
 def test_one_number_is_never_two_papers(imported, write):
     years = write("years.csv", as_csv(["paper_id", "year", "review"], [1, 2019, "Of one."], [1, 2020, "Of another."]))
     assert imported("table", years).column("paper_id") == ["2019_1", "2020_1"]
     titles = write("titles.csv", as_csv(["paper_id", "title", "review"], [1, "Good", "A b."], [1, "Bad", "C d."]))
     with pytest.raises(UsageError, match="paper 1 has two titles"):
         imported("table", titles, out="titles")
+
+
+@pytest.mark.parametrize("label", ["Meta-learning", "Decision trees", "Dose response", "review"])
+def test_a_type_that_only_sounds_like_another_kind_is_a_review(imported, write, label):
+    assert len(imported("table", write("r.csv", as_csv(["paper", "type", "review"], [1, label, "A gap."]))).rows) == 1
+
+
+PAPER = {"id": "p1", "title": "Sorting Socks", "abstract": "We sort socks. It works.", "summary": "By the authors."}
+ONE, TWO = "It is slow.", "It is wrong."
+NESTED = [{"id": "a", "title": "Meh", "content": {"review": {"value": ONE}, "rating": 3}}, {"text": TWO, "rating": 5}]
+SHAPES = {
+    "nested.json": json.dumps([PAPER | {"reviews": NESTED}]),
+    "one paper.json": json.dumps(PAPER | {"reviews": NESTED}),
+    "by paper.json": json.dumps({"p1": {"reviews": NESTED}}),
+    "nested.csv": as_csv(["id", "reviews"], ["p1", repr(NESTED)]),
+    "keyed.json": json.dumps([{"paper_id": "p1", "reviews": {"x": {"text": ONE, "rating": 3}, "y": NESTED[1]}}]),
+    "wide.csv": as_csv(
+        ["paper", "Summary", "Review 1", "Rating 1", "Review 2", "Rating 2"], ["p1", "Ours.", ONE, 3, TWO, 5]
+    ),
+    "wide letters.csv": as_csv(
+        ["paper", "Review A", "Review A score", "Review B", "Review B score"], ["p1", ONE, 3, TWO, 5]
+    ),
+    "wide fields.csv": as_csv(
+        ["paper", *(f"R{n} {field}" for n in (1, 2) for field in ("comments", "score", "confidential comments"))],
+        ["p1", ONE, 3, "Hush.", TWO, 5, "Hush."],
+    ),
+    "wide reviewers.csv": as_csv(["paper", "Reviewer 1", "Score 1", "Reviewer 2", "Score 2"], ["p1", ONE, 3, TWO, 5]),
+    "wide names.csv": as_csv(
+        ["paper", "reviewer1", "comments1", "score1", "reviewer2", "comments2", "score2"],
+        ["p1", "Reviewer A.", ONE, 3, "Reviewer B.", TWO, 5],
+    ),
+    "recipe.csv": as_csv(
+        ["forum", "title", "review", "rating"], ["p1", "Meh", ONE, "3: no"], ["p1", "Bad", TWO, "5: so"]
+    ),
+    "numbered.csv": as_csv(["pid", "review_id", "review", "Overall"], ["p1", 1, ONE, 3], ["p1", 2, TWO, 5]),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_the_common_dumps_give_one_row_for_each_review(imported, write, name):
+    rows = imported("table", write(name, SHAPES[name])).rows
+    assert [(row["paper_id"], row["review"], row["rating"]) for row in rows] == [("p1", ONE, 3), ("p1", TWO, 5)]
+    assert {row["title"] for row in rows} <= {None, "Sorting Socks"}
+
+
+def test_numbered_points_are_one_review_and_lists_are_points(imported, write):
+    header = ["paper", "Weakness 1", "Weakness 2", "Questions", "Comments"]
+    table = write("r.csv", as_csv(header, [1, ONE, TWO, repr(["Why?", "Who's it for?"]), "[1] is not cited [2]"]))
+    assert imported("table", table).column("review") == [
+        f"{ONE}\n\n{TWO}\n\nWhy?\nWho's it for?\n\n[1] is not cited [2]"
+    ]
+
+
+def test_reviews_may_be_numbered_within_each_paper(imported, write):
+    table = write("r.csv", as_csv(["paper", "review_id", "review"], [1, 1, ONE], [1, 2, ONE], [2, 1, TWO]))
+    assert imported("table", table).column("review_id") == ["1:1", "1:2", "2:1"]
+
+
+def test_the_same_number_in_two_folders_is_two_papers_or_is_refused(imported, write, tmp_path):
+    for folder in ("years/2020", "years/2021", "venues/north", "venues/south"):
+        write(f"{folder}/r.csv", as_csv(["paper_id", "review"], [1, f"Of {folder}."]))
+    for day in ("2020-12-30", "2021-01-05"):
+        write(f"days/{day}.csv", as_csv(["paper_id", "review"], [1, f"Of {day}."]))
+    assert imported("table", tmp_path / "years").column("paper_id") == ["2020_1", "2021_1"]
+    assert imported("table", tmp_path / "days", out="a").column("paper_id") == ["1", "1"]
+    with pytest.raises(UsageError, match="same paper numbers"):
+        imported("table", tmp_path / "venues", out="b")
+
+
+UNPLAIN = {
+    "titles of reviews": [["pid", "Title", "Review"], ["a", "Meh", ONE], ["a", "Bad", TWO]],
+    "an id of papers": [["ID", "Title", "Review"], ["a", "Meh", ONE], ["a", "Bad", TWO]],
+    "an id of a language": [["Nr", "Review"], ["a", ONE], ["a", TWO]],
+    "notes": [["paper", "Weaknesses", "Notes"], ["a", ONE, "I know them."], ["a", TWO, ""]],
+    "a paper's text": [["paper", "review", "text"], ["a", ONE, "We sort socks."], ["a", TWO, "We sort socks."]],
+    "mostly labels": [
+        ["paper", "Comments", "Fit", "x"],
+        ["a", ONE, "Not a good one.", ""],
+        ["a", TWO, "Good", ""],
+        ["a", "", "Poor", ""],
+    ],
+}
+
+
+@pytest.mark.parametrize("name", UNPLAIN)
+def test_what_is_not_plain_is_refused_with_a_command_that_works(cli, write, tmp_path, name):
+    refused = cli("import", "table", write("my reviews.csv", as_csv(*UNPLAIN[name])), "-o", tmp_path / "out")
+    assert refused.code == 2 and not (tmp_path / "out").exists()
+    assert cli(*shlex.split(refused.err.splitlines()[-1])[1:]).code == 0
+    rows = pq.read_table(tmp_path / "out/reviews-00000.parquet", columns=["paper_id", "review"]).to_pylist()
+    assert rows == [{"paper_id": "a", "review": review} for review in (ONE, TWO)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["paper", "votes", "place"], ["Socks", "5;6", "College of Wool;College of Wool;College of Silk"]],
+        [["paper", "abstract"], ["Socks", "We sort private socks."]],
+        [[1, "Weak and private baselines"], [2, ONE]],
+        [["a", "Weak and private baselines"], ["b", ONE]],
+    ],
+)
+def test_a_table_with_no_review_or_no_header_is_refused_and_not_quoted(imported, write, rows):
+    with pytest.raises(UsageError) as refusal:
+        imported("table", write("r.csv", as_csv(*rows)))
+    assert "private" not in str(refusal.value)

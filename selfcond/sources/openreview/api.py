@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import partial
@@ -18,6 +19,7 @@ T = TypeVar("T")
 THROTTLE_WAIT_SECONDS = 60
 THROTTLE_TRIES = 30
 _SILENCE_SECONDS = 300
+_BELIEVED_SECONDS = 600  # A login lasts an hour.
 
 
 class Refused(Exception):
@@ -26,6 +28,7 @@ class Refused(Exception):
     def __init__(self, status: int) -> None:
         super().__init__(status)
         self.status = status
+        self.is_forbidden = status in (401, 403)
 
 
 class _Throttled(Exception):
@@ -39,24 +42,49 @@ class Api:
         v1_url = os.environ.get("OPENREVIEW_API_BASEURL")
         if bool(v1_url) != bool(v2_url):  # Otherwise one server's token would be sent to another.
             raise UsageError("Set both OPENREVIEW_API_BASEURL and OPENREVIEW_API_BASEURL_V2, or neither.")
-        try:
-            self.v2 = self.call(openreview.api.OpenReviewClient, v2_url or openreview.tools.PROD_API_V2)
-            self.v1 = self.call(openreview.Client, v1_url or openreview.tools.PROD_API_V1, token=self.v2.token)
-        except Refused:
-            raise UsageError("OpenReview refused the login in OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD.") from None
+        self.v2 = self._log_in(partial(openreview.api.OpenReviewClient, v2_url or openreview.tools.PROD_API_V2))
+        self.v1 = self._log_in(partial(openreview.Client, v1_url or openreview.tools.PROD_API_V1, token=self.v2.token))
         for client in (self.v1, self.v2):
             client.session.request = partial(client.session.request, timeout=_SILENCE_SECONDS)
+        self._forbidden_until: dict[object, float] = {}
 
     def call(self, action: Callable[..., T], *arguments: Any, **options: Any) -> T:
+        """An expired login looks like any other refusal, so log in again.
+
+        Where that does not help, such calls are truly forbidden, and are believed for a while: logins are throttled.
+        """
+        bound = partial(action, *arguments, **options)
+        try:
+            return self._with_retries(bound)
+        except Refused as refusal:
+            is_believed = refusal.status == 403 and time.monotonic() < self._forbidden_until.get(bound.func, 0)
+            if not refusal.is_forbidden or not self.v2.token or is_believed:
+                raise
+        self.v2.headers.pop("Authorization", None)
+        self._log_in(partial(self.v2.login_user, os.environ["OPENREVIEW_USERNAME"], os.environ["OPENREVIEW_PASSWORD"]))
+        self.v1.headers["Authorization"] = self.v2.headers["Authorization"]
+        try:
+            return self._with_retries(bound)
+        except Refused:
+            self._forbidden_until[bound.func] = time.monotonic() + _BELIEVED_SECONDS
+            raise
+
+    def _log_in(self, action: Callable[[], T]) -> T:
+        try:
+            return self._with_retries(action)
+        except Refused:
+            raise UsageError("OpenReview refused the login in OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD.") from None
+
+    def _with_retries(self, action: Callable[[], T]) -> T:
         """The client itself retries for some minutes, and heeds Retry-After. Quotas can last an hour."""
-        with_retries = tenacity.Retrying(
+        retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_Throttled),
             wait=tenacity.wait_fixed(THROTTLE_WAIT_SECONDS),
             stop=tenacity.stop_after_attempt(THROTTLE_TRIES),
             before_sleep=lambda _: self._say("OpenReview is throttling this account. Waiting."),
         )
         try:
-            return with_retries(_once, partial(action, *arguments, **options))
+            return retrying(_once, action)
         except tenacity.RetryError:
             raise JobError("OpenReview still throttles this account. The same command continues later.") from None
 
@@ -76,7 +104,7 @@ def _once(action: Callable[[], T]) -> T:
         status = _status(error)
         if status == 429:
             raise _Throttled from None
-        if status in (400, 403, 404):
+        if status in (400, 401, 403, 404):
             raise Refused(status) from None
         if isinstance(error, openreview.OpenReviewException) and not status:  # Such as a second factor
             raise UsageError(f"OpenReview's client says: {error}") from None

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from selfcond.sources import forms
 from selfcond.sources.archive import Archive, Review, Reviewer, Submission
-from selfcond.sources.columns import CONFIDENCE, RATING, first_named, year_in
+from selfcond.sources.columns import scales_of, year_in
+from selfcond.sources.questions import CHOICE, CONFIDENTIAL, PROSE, asks_for
 
-_REVIEW = re.compile(r"/(official[_/]review|-/review)$", re.IGNORECASE)
+_REVIEW = re.compile(r"/(official[_/]review|-/(paper[0-9]+/)?review)$", re.IGNORECASE)
+_DECISIONS = (r"/(\w+_)?(decision|acceptance)(_revision)?$", r"/meta[_/]review$")
 _ENDED = {"withdrawn": "Withdrawn", "desk_rejected": "Desk rejected"}
 # Where a field stands in the usual forms. Any other field goes in the middle.
 _PLACES = {
@@ -34,17 +35,19 @@ class Note:
     modified: int
     deleted: bool
     answers: dict[str, str]
-    private: frozenset[str]
+    declared: dict[str, str]
+    venue: str
     is_v2: bool
 
     @classmethod
     def from_json(cls, note: Mapping[str, Any]) -> Self:
         content = {name: v if isinstance(v, dict) else {"value": v} for name, v in (note.get("content") or {}).items()}
+        invitations = tuple(note.get("invitations") or [note.get("invitation") or ""])
         return cls(
             id=note["id"],
             forum=note.get("forum") or note["id"],
             number=note.get("number"),
-            invitations=tuple(note.get("invitations") or [note.get("invitation") or ""]),
+            invitations=invitations,
             signature=(note.get("signatures") or [""])[0],
             author=note.get("tauthor") or "",
             created=note.get("tcdate") or note.get("cdate") or 0,
@@ -55,7 +58,8 @@ class Note:
                 for name, entry in content.items()
                 if (value := entry.get("value")) is not None
             },
-            private=frozenset(name for name, entry in content.items() if _kept_from_authors(entry.get("readers"))),
+            declared={name: verdict for name, entry in content.items() if (verdict := _declared(name, entry))},
+            venue=note.get("domain") or venue_of(invitations[0]),
             is_v2=bool(note.get("invitations")),
         )
 
@@ -68,9 +72,31 @@ class Forum:
 
 
 def with_replies(note: Mapping[str, Any]) -> Iterator[Note]:
-    yield Note.from_json(note)
-    details = note.get("details") or {}
-    yield from map(Note.from_json, [*(details.get("replies") or []), *(details.get("directReplies") or [])])
+    """A note and those that it holds: as the API gives them, or as crawlers save them."""
+    places = [note.get(key) for key in ("notes", "replies", "reviews")]
+    places += [(note.get("details") or {}).get(key) for key in ("replies", "directReplies")]
+    if "content" in note or not any(isinstance(place, list) for place in places):
+        yield Note.from_json(note)
+    for place in filter(None, places):
+        yield from (found for reply in place for found in with_replies(reply))
+
+
+def is_review(invitation: str) -> bool:
+    return bool(_REVIEW.search(invitation))
+
+
+def form_of(invitation: Mapping[str, Any]) -> dict[str, str]:
+    """What a review invitation says of its fields: each is free text, or a choice."""
+    edit = invitation.get("edit") or {}
+    template = edit.get("invitation", {}).get("edit", edit).get("note") or invitation.get("reply") or {}
+    form = {}
+    for name, entry in (template.get("content") or {}).items():
+        rules = entry.get("value", {}).get("param", {}) if isinstance(entry.get("value"), dict) else entry
+        if any(re.search("enum|items|const|radio|dropdown|checkbox", rule) for rule in rules):
+            form[name] = CHOICE
+        elif rules.get("input") == "textarea":
+            form[name] = PROSE
+    return form
 
 
 def forums_of(notes: Iterable[Note], review_name: str = "Official_Review") -> list[Forum]:
@@ -81,14 +107,16 @@ def forums_of(notes: Iterable[Note], review_name: str = "Official_Review") -> li
     for forum_id, thread in sorted(threads.items()):
         forum = Forum(thread.pop(forum_id, Note.from_json({"id": forum_id})))
         for note in sorted(thread.values(), key=lambda note: (note.created, note.id)):
-            is_review = any(_REVIEW.search(name) or name.endswith(f"/{review_name}") for name in note.invitations)
-            (forum.reviews if is_review and not note.deleted else forum.others).append(note)
+            is_one = any(is_review(name) or name.endswith(f"/{review_name}") for name in note.invitations)
+            (forum.reviews if is_one and not note.deleted else forum.others).append(note)
         forums.append(forum)
     return forums
 
 
-def add_forum(archive: Archive, forum: Forum, members: Mapping[str, str]) -> None:
-    """`members` says who is behind an anonymous signature, as far as the account may know."""
+def add_forum(
+    archive: Archive, forum: Forum, members: Mapping[str, str], forms: Mapping[str, Mapping[str, str]]
+) -> None:
+    """`members` says who is behind an anonymous signature, as far as the account may know. `forms` is by venue."""
     paper = forum.submission
     for note in forum.others:
         kind = note.invitations[0].rpartition("/")[2] or "untyped"
@@ -97,26 +125,34 @@ def add_forum(archive: Archive, forum: Forum, members: Mapping[str, str]) -> Non
         archive.left_out["papers with no review"] += 1
         return
     title = paper.answers.get("title")
-    archive.submissions[paper.id] = Submission(tuple(str(name) for name in (paper.id, paper.number, title) if name))
+    archive.submissions[paper.id] = Submission(tuple(str(it) for it in (paper.id, paper.number) if it), title=title)
+    ending = _ending(forum)
+    about = {"title": title, "decision": _decision(forum) or ending, "withdrawn": ending == "Withdrawn"}
     for note in forum.reviews:
-        venue = re.split(r"/-/|/(?:Paper|Submission)[0-9]+/", note.invitations[0])[0]
-        scales = [name for name in note.answers if not forms.is_plainly_prose(name)]
-        columns = {
-            "title": title,
-            "venue": venue,
-            "year": year_in(venue),
-            "rating": note.answers.get(first_named(scales, RATING) or ""),
-            "confidence": note.answers.get(first_named(scales, CONFIDENCE) or ""),
-            "decision": _decision(forum),
-            "url": f"https://openreview.net/forum?id={paper.id}&noteId={note.id}",
-        }
-        archive.not_prose |= dict.fromkeys(note.private, forms.CONFIDENTIAL)
+        url = f"https://openreview.net/forum?id={paper.id}&noteId={note.id}"
+        columns = about | scales_of(note.answers) | {"venue": note.venue, "year": year_in(note.venue), "url": url}
         reviewer = _reviewer(members.get(note.signature, note.signature), note.author)
-        archive.reviews.append(Review(paper.id, _in_order(note.answers), venue, note.id, columns, reviewer, note.id))
+        declared = {**forms.get(note.venue, {}), **note.declared}
+        archive.reviews.append(
+            Review(paper.id, _in_order(note.answers), note.venue, note.id, columns, reviewer, None, declared)
+        )
 
 
-def _kept_from_authors(readers: object) -> bool:
+def kept_from_authors(readers: object) -> bool:
     return isinstance(readers, list) and not any(name == "everyone" or name.endswith("/Authors") for name in readers)
+
+
+def venue_of(invitation: str) -> str:
+    """An invitation for one paper has its number before the `/-/`, or, in early years, after."""
+    group, _, name = invitation.partition("/-/")
+    return group if "/" in name else re.sub(r"/[^/]*[^0-9/][0-9]+$", "", group)
+
+
+def _declared(name: str, entry: Mapping[str, Any]) -> str | None:
+    """Only checkboxes give a list."""
+    if kept_from_authors(entry.get("readers")):
+        return CONFIDENTIAL
+    return CHOICE if isinstance(entry.get("value"), list) and asks_for(name) != PROSE else None
 
 
 def _reviewer(*names: str) -> Reviewer | None:
@@ -128,14 +164,17 @@ def _reviewer(*names: str) -> Reviewer | None:
 
 
 def _decision(forum: Forum) -> str | None:
-    for ending, decision in (
-        ("/decision", "decision"),
-        ("/acceptance", "decision"),
-        ("/meta_review", "recommendation"),
-    ):
-        for note in reversed(forum.others):
-            if not note.deleted and decision in note.answers and note.invitations[0].lower().endswith(ending):
-                return note.answers[decision]
+    """The last decision, or failing that an area chair's recommendation."""
+    notes = [
+        note for kind in _DECISIONS for note in reversed(forum.others) if re.search(kind, note.invitations[0], re.I)
+    ]
+    names = ("decision", "final_decision", "recommendation", "final_recommendation")
+    return next(
+        (note.answers[name] for note in notes for name in names if name in note.answers and not note.deleted), None
+    )
+
+
+def _ending(forum: Forum) -> str | None:
     marks = " ".join([*forum.submission.invitations, forum.submission.answers.get("venueid", "")]).lower()
     return next((decision for mark, decision in _ENDED.items() if f"/{mark}_submission" in marks), None)
 

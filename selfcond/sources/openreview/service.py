@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from selfcond.errors import JobError, UsageError
 from selfcond.sources.archive import LATEST, REVIEWED, Stored
 from selfcond.sources.openreview.api import Api, Refused
-from selfcond.sources.openreview.notes import Forum, Note, forums_of, with_replies
+from selfcond.sources.openreview.notes import Forum, Note, form_of, forums_of, with_replies
 from selfcond.sources.paper_files import stored_path
 from selfcond.storage import Location
 
@@ -32,8 +32,8 @@ class Service:
         self._say = say
         self._api = Api(say)
 
-    def forums(self, venue: str) -> list[Forum]:
-        """Every submission with its replies. Asking by invitation, not by `venueid`, includes the rejected."""
+    def forums(self, venue: str) -> list[Forum] | None:
+        """Every submission with its replies, if there is such a venue. Asking by `venueid` would miss the rejected."""
         api = self._api
         try:
             group = api.call(api.v2.get_group, venue)
@@ -45,15 +45,22 @@ class Service:
                 notes = self._v1_notes(venue, _V1_PUBLIC[:1]) or self._v1_notes(venue, _V1_UNBLINDED)
                 notes += self._v1_notes(venue, _V1_PUBLIC[1:])
         except Refused as refusal:
-            if refusal.status == 403:
+            if refusal.is_forbidden:
                 raise UsageError(
-                    f"OpenReview does not let this account read {venue} (403). "
+                    f"OpenReview does not let this account read {venue} ({refusal.status}). "
                     "Set OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD to an account that may."
                 ) from None
-            raise UsageError(f"{venue} is neither a file nor a venue id such as ICLR.cc/2019/Conference.") from None
-        if not notes:
-            raise UsageError(f"{venue} has no submissions that this account can see.")
+            return None
         return forums_of(notes, settings.get("review_name") or "Official_Review")
+
+    def forms(self, forums: Sequence[Forum]) -> dict[str, dict[str, str]]:
+        """The review form, by venue, if the account may see it."""
+        if note := next((review for forum in forums for review in forum.reviews), None):
+            client = self._api.v2 if note.is_v2 else self._api.v1
+            with suppress(Refused):
+                for invitation in self._api.call(client.get_invitations, id=note.invitations[0], expired=True):
+                    return {note.venue: form_of(vars(invitation))}
+        return {}
 
     def members(self, venue: str, forums: Sequence[Forum]) -> dict[str, str]:
         """Who is behind each anonymous signature. Only a venue's organisers are told."""
@@ -68,33 +75,41 @@ class Service:
             return {}
         return {group.id: group.members[0] for group in groups if len(group.members or ()) == 1}
 
-    def download(self, forums: Mapping[str, Forum], out: Location) -> dict[str, Stored]:
-        """Store each forum's PDF under the given paper id. A file that is already there is not fetched again."""
+    def download(self, forums: Mapping[str, Forum], out: Location) -> dict[str, Stored | str]:
+        """Store each forum's PDF under the given paper id, or say why it was refused. None is fetched twice."""
         present = (out / "papers").files()
         copies = ((id_, _copy(id_, version)) for id_ in forums for version in (LATEST, REVIEWED))
         stored = {id_: copy for id_, copy in copies if out / copy.path in present}
         waiting = [id_ for id_ in forums if id_ not in stored]
 
-        def keep(paper_id: str, version: str, pdf: bytes) -> None:
-            if _is_pdf(pdf):
-                stored[paper_id] = _copy(paper_id, version)
-                (out / stored[paper_id].path).write(pdf)
+        refused: dict[str, str] = {}
+
+        def keep(paper_id: str, version: str, fetch: Callable[[], bytes], at_hand: bytes = b"") -> None:
+            try:
+                if _is_pdf(pdf := at_hand if _is_pdf(at_hand) else self._api.call(fetch)):
+                    stored[paper_id] = _copy(paper_id, version)
+                    (out / stored[paper_id].path).write(pdf)
+                else:  # Such as a page that asks whether we are human
+                    refused[paper_id] = "the answer was not a PDF"
+            except Refused as refusal:
+                if refusal.status != 404:
+                    refused[paper_id] = f"HTTP {refusal.status}"
 
         for start in range(0, len(waiting), BATCH):
             current = {}
             for paper_id in waiting[start : start + BATCH]:
                 version, earlier = self._reviewed(forums[paper_id])
                 if earlier:
-                    keep(paper_id, REVIEWED, self._pdf(earlier.fetch))
+                    keep(paper_id, REVIEWED, earlier.fetch)
                 if paper_id not in stored and "pdf" in forums[paper_id].submission.answers:
                     current[paper_id] = version
             zipped = self._batch([forums[paper_id].submission for paper_id in current])
             for paper_id, version in current.items():
                 paper = forums[paper_id].submission
                 client = self._api.v2 if paper.is_v2 else self._api.v1
-                keep(paper_id, version, zipped.get(paper.id) or self._pdf(partial(client.get_pdf, paper.id)))
+                keep(paper_id, version, partial(client.get_pdf, paper.id), zipped.get(paper.id, b""))
             self._say(f"{len(stored):,} of {len(forums):,} PDFs")
-        return stored
+        return {**refused, **stored}
 
     def _v1_notes(self, venue: str, names: Sequence[str]) -> list[Note]:
         return [note for name in names for note in self._notes(self._api.v1, f"{venue}/-/{name}", "directReplies")]
@@ -137,17 +152,12 @@ class Service:
             if (pdf := Note.from_json({"id": paper.id, "content": content}).answers.get("pdf"))
         ]
 
-    def _pdf(self, fetch: Callable[[], bytes]) -> bytes:
-        with suppress(Refused):
-            return self._api.call(fetch)
-        return b""
-
     def _batch(self, papers: Sequence[Note]) -> dict[str, bytes]:
         """PDFs by note id, in one request; API v1 has no such call. An entry counts only if it is surely a paper's."""
         papers, pdfs = [paper for paper in papers if paper.is_v2], {}
         if len(papers) > 1:
-            data = self._pdf(partial(self._api.v2.get_attachment, "pdf", ids=[paper.id for paper in papers]))
-            with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            fetch = partial(self._api.call, self._api.v2.get_attachment, "pdf", ids=[paper.id for paper in papers])
+            with suppress(Refused, zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(fetch())) as archive:
                 for paper in papers:
                     if len(names := [name for name in archive.namelist() if _is_named(name, paper)]) == 1:
                         pdfs[paper.id] = archive.read(names[0])

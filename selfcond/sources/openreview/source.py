@@ -1,13 +1,12 @@
 """`selfcond import openreview`: venues by their ids, and saved notes."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from selfcond.errors import UsageError
-from selfcond.inputs.text import json_values
+from selfcond.inputs.records import json_values
 from selfcond.sources.archive import Archive, Request
-from selfcond.sources.openreview.notes import Note, add_forum, forums_of, with_replies
+from selfcond.sources.openreview.notes import Note, add_forum, form_of, forums_of, is_review, venue_of, with_replies
 from selfcond.storage import Location
 
 if TYPE_CHECKING:
@@ -20,15 +19,32 @@ def read_openreview(request: Request) -> Archive:
     archive = Archive()
     venues = [path for path in request.paths if is_venue_id(path)]
     saved = replace(request, paths=[path for path in request.paths if path not in venues])
-    for forum in forums_of(note for file in saved.files(_SAVED) for note in _saved_notes(file)):
-        add_forum(archive, forum, members={})
+    notes, forms = list[Note](), dict[str, dict[str, str]]()
+    for file in saved.files(_SAVED, archive.left_out):
+        try:
+            for value in json_values(file):
+                if "forum" not in value and ("edit" in value or "reply" in value):
+                    forms |= (
+                        {value.get("domain") or venue_of(value["id"]): form_of(value)} if is_review(value["id"]) else {}
+                    )
+                else:
+                    notes += with_replies(value)
+        except (KeyError, TypeError, AttributeError):
+            raise UsageError(
+                f"{file} does not hold OpenReview notes: objects with an id, a forum and content. Try `import table`."
+            ) from None
+    for forum in forums_of(notes):
+        add_forum(archive, forum, {}, forms)
     if venues:
         service, live = connect(request), {}
-        for venue in venues:
-            forums = service.forums(venue.rstrip("/"))
-            members = service.members(venue.rstrip("/"), forums)
+        for venue in (venue.rstrip("/") for venue in venues):
+            if (forums := service.forums(venue)) is None:
+                raise UsageError(f"{venue} is neither a file nor a venue id such as ICLR.cc/2019/Conference.")
+            if not forums:
+                raise UsageError(f"{venue} has no submissions that this account can see.")
+            members, forms = service.members(venue, forums), service.forms(forums)
             for forum in forums:
-                add_forum(archive, forum, members)
+                add_forum(archive, forum, members, forms)
                 live[forum.submission.id] = forum
         archive.download = lambda ids: service.download({id_: live[id_] for id_ in ids if id_ in live}, request.out)
     return archive
@@ -47,12 +63,3 @@ def connect(request: Request) -> "Service":
             "Fetching from OpenReview needs its client. In the selfcond folder: pip install '.[openreview]'"
         ) from None
     return Service(request.say)
-
-
-def _saved_notes(file: Location) -> Iterator[Note]:
-    try:
-        for value in json_values(file, file.read()):
-            for note in value.get("notes", [value]):
-                yield from with_replies(note)
-    except (KeyError, TypeError, AttributeError):
-        raise UsageError(f"{file} does not hold OpenReview notes: objects with an id, a forum and content.") from None

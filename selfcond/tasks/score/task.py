@@ -12,6 +12,7 @@ import numpy as np
 from selfcond.errors import RowError
 from selfcond.inputs.cells import digest
 from selfcond.inputs.survey import Survey
+from selfcond.inputs.text import count_words
 from selfcond.method import catalogue, loop, pieces
 from selfcond.method.pieces import Context, Limits, Target, Tokenizer
 from selfcond.method.requests import Engine, Request
@@ -125,7 +126,7 @@ def _columns(case: Case, measurement: Measurement) -> Result:
         "draw_scores": measurement.draw_scores or [measurement.score],
         "base_logprob": float(np.nanmean(measurement.base_logprobs, dtype=np.float64)),
         "review": case.target.review,
-        "review_words": len(case.words),
+        "review_words": count_words(case.target.review),
         "review_tokens": len(case.target.ids),
         "review_truncated": case.target.truncated,
         "token_ends": case.target.ends,
