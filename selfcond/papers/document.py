@@ -7,9 +7,10 @@ import pymupdf
 
 from selfcond.errors import RowError
 from selfcond.papers.furniture import Outline, furniture, outline
-from selfcond.papers.glyphs import erase
+from selfcond.papers.glyphs import erase, erase_by_direction
 from selfcond.papers.hidden import hidden_glyphs
 from selfcond.papers.order import reading_order
+from selfcond.papers.watermark import Watermark, find_watermark
 
 NEIGHBOURS = 2  # Pages on each side: odd and even pages may have different headers.
 PLAIN_FLAGS = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_IGNORE_ACTUALTEXT
@@ -37,6 +38,7 @@ class Document:
     def __init__(self, pdf: bytes) -> None:
         self._pdf = pdf
         self._outlines: dict[int, Outline] = {}
+        self._watermarks: dict[int, Watermark | None] = {}
         try:
             document = self._copy()
         except (pymupdf.FileDataError, pymupdf.EmptyFileError):
@@ -62,11 +64,23 @@ class Document:
         return printable(text), has_hidden_words
 
     def _visible(self, number: int) -> tuple[pymupdf.Page, bool]:
-        page = self._page(number)
+        page = self._unmarked(number)  # First, or the words that a watermark covers would count as hidden.
         hidden = hidden_glyphs(page, spare=self._page(number))
         if hidden:
             erase(page, hidden.__contains__)
-        return page, hidden.has_words
+        return page, hidden.has_words or self._hides_slanted_words(number)
+
+    def _unmarked(self, number: int) -> pymupdf.Page:
+        page = self._page(number)
+        if number not in self._watermarks:
+            self._watermarks[number] = find_watermark(page, page.get_textpage(flags=PLAIN_FLAGS))
+        if watermark := self._watermarks[number]:
+            erase_by_direction(page, watermark.runs_along)
+        return page
+
+    def _hides_slanted_words(self, number: int) -> bool:
+        watermark = self._watermarks[number]
+        return bool(watermark and watermark.has_hidden_words)
 
     def _neighbours(self, number: int) -> list[Outline]:
         nearby = range(max(0, number - NEIGHBOURS), min(self.page_count, number + NEIGHBOURS + 1))
@@ -83,7 +97,7 @@ class Document:
 
     def _outline(self, number: int) -> Outline:
         if number not in self._outlines:
-            self._outlines[number] = outline(self._page(number))
+            self._outlines[number] = outline(self._unmarked(number))
         return self._outlines[number]
 
 

@@ -10,6 +10,7 @@ from selfcond.papers.document import NEIGHBOURS, PLAIN_FLAGS, Document, printabl
 from selfcond.papers.furniture import Outline, Piece, furniture, joined, outline
 from selfcond.papers.glance import may_hide_text
 from selfcond.papers.order import in_columns
+from selfcond.papers.watermark import find_watermark
 
 _BROKEN_WORD = re.compile(r"(?<=\w\w)-\n")
 
@@ -21,7 +22,7 @@ class Loaded(NamedTuple):
 
 
 class FastDocument(Document):
-    """Pages come from one copy, which keeps its fonts. Nothing is erased from it."""
+    """Pages come from one copy, which keeps its fonts. Nothing is erased from it: such a page gets its own."""
 
     def __init__(self, pdf: bytes) -> None:
         super().__init__(pdf)
@@ -30,7 +31,7 @@ class FastDocument(Document):
 
     def read(self, number: int, layout: bool = False) -> tuple[str, bool]:
         self._loaded = {other: it for other, it in self._loaded.items() if other >= number - NEIGHBOURS}
-        (page, drawing, own), has_hidden_words = self._load(number), False
+        (page, drawing, own), has_hidden_words = self._load(number), self._hides_slanted_words(number)
         if may_hide_text(page, drawing):
             page, has_hidden_words = self._visible(number)
             own = outline(page, page.get_textpage(flags=PLAIN_FLAGS))
@@ -45,13 +46,21 @@ class FastDocument(Document):
     def _load(self, number: int) -> Loaded:
         if number not in self._loaded:
             page = self._page(number, self._whole)
-            drawing = page.get_displaylist()
-            text = pymupdf.TextPage(drawing.get_textpage(PLAIN_FLAGS))
+            drawing, text = _drawn(page)
+            self._watermarks[number] = find_watermark(page, text)
+            if self._watermarks[number]:
+                page = self._unmarked(number)
+                drawing, text = _drawn(page)
             self._loaded[number] = Loaded(page, drawing, outline(page, text))
         return self._loaded[number]
 
     def _outline(self, number: int) -> Outline:
         return self._load(number).outline
+
+
+def _drawn(page: pymupdf.Page) -> tuple[pymupdf.DisplayList, pymupdf.TextPage]:
+    drawing = page.get_displaylist()
+    return drawing, pymupdf.TextPage(drawing.get_textpage(PLAIN_FLAGS))
 
 
 def _middle(word: Piece) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from selfcond.papers.isolation import IsolatedProcess
 from selfcond.storage import Location
 
 # Raise the revision with any change in this package that can change a paper's text.
-_REVISION = 2
+_REVISION = 3
 _LIBRARIES = ("pymupdf", "pymupdf4llm", "pymupdf-layout")
 PARSER_VERSION = " ".join([str(_REVISION), *(f"{name}={version(name)}" for name in _LIBRARIES)])
 SECONDS_PER_PAGE = {"layout": 0.65, "fast": 0.05}  # of a CPU, by parser: see docs/performance.md
