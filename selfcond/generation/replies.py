@@ -1,6 +1,7 @@
 """What a model's reply is worth: a review, eight bullets, or a reason."""
 
 import re
+from typing import Any, NamedTuple
 
 from selfcond.errors import RowError
 from selfcond.generation.kinds import ASPECTS
@@ -22,6 +23,11 @@ _BULLET = re.compile(rf"^[-*•#\d.) \t]*({_LABELS})[*_ ]*:[*_]*", re.IGNORECASE
 
 CUT_OFF = ("cut_off", "The reply reached --max-new-tokens before it ended.")
 REFUSED = ("refused", "The model refused the request.")
+
+
+class Reply(NamedTuple):
+    text: str | RowError
+    sent: dict[str, Any] | None = None  # the settings of the request, if it went to a server
 
 
 def review(reply: str) -> str:

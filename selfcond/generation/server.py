@@ -2,7 +2,7 @@
 
 import ipaddress
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 
 from selfcond.errors import JobError, RowError, UsageError
 from selfcond.generation.prompts import Prompt
-from selfcond.generation.replies import CUT_OFF, REFUSED
+from selfcond.generation.replies import CUT_OFF, REFUSED, Reply
+from selfcond.generation.sampling import Sampling
 from selfcond.method.pieces import Tokens
 
 RETRIES = 5
@@ -49,7 +50,9 @@ class Server:
 class ServedModel:
     """At most `threads` requests at once. The client retries, backing off and heeding Retry-After."""
 
-    def __init__(self, server: Server, model: str, max_new_tokens: int, threads: int) -> None:
+    def __init__(
+        self, server: Server, model: str, max_new_tokens: int, threads: int, warn: Callable[[str], None]
+    ) -> None:
         import openai
 
         self._client = openai.OpenAI(
@@ -60,50 +63,54 @@ class ServedModel:
             # A proxy or a redirect would carry the text to a host that the user did not name.
             http_client=openai.DefaultHttpxClient(trust_env=not server.is_loopback, follow_redirects=False),
         )
-        self._url, self._model, self._new = server.url, model, max_new_tokens
-        self._limit_name = "max_tokens"
+        self._url, self._model, self._sampling = server.url, model, Sampling(max_new_tokens)
+        self._warn, self._told = warn, set[str]()
         self._pool = ThreadPoolExecutor(threads)
 
-    def __call__(self, requests: Sequence[Prompt]) -> list[str | RowError]:
-        return list(self._pool.map(self._reply, requests))
+    def __call__(self, requests: Sequence[Prompt]) -> list[Reply]:
+        replies = list(self._pool.map(self._reply, requests))
+        for setting in sorted(self._sampling.dropped() - self._told):
+            self._warn(f"The server refuses {setting}, so requests go without it, and its own default applies.")
+            self._told.add(setting)
+        return replies
 
-    def _reply(self, request: Prompt) -> str | RowError:
+    def _reply(self, request: Prompt) -> Reply:
         """A server's own message may quote the request, so only its status is passed on."""
         import openai
 
-        try:
-            choices = self._complete(request).choices
-        except openai.APIConnectionError as error:
-            return RowError("server_error", f"The server did not answer ({type(error).__name__}).")
-        except openai.APIStatusError as error:
-            code = error.status_code
-            if code in (401, 403, 404) or code < 400:
-                raise JobError(f"{self._url} answers {code}. Check --server, --model and OPENAI_API_KEY.") from None
-            passing = code in (408, 409, 429) or code >= 500
-            return RowError("server_error" if passing else "rejected", f"The server answered {code}.")
-        if not choices:
-            return RowError("server_error", "The server's answer holds no reply.")
-        if choices[0].finish_reason == "content_filter" or choices[0].message.refusal:
-            return RowError(*REFUSED)
-        return RowError(*CUT_OFF) if choices[0].finish_reason == "length" else choices[0].message.content or ""
+        without: set[str] = set()
+        while True:
+            sent = self._sampling.settings(request, without)
+            try:
+                choices = self._complete(request, sent).choices
+            except openai.APIConnectionError as error:
+                return Reply(RowError("server_error", f"The server did not answer ({type(error).__name__})."), sent)
+            except openai.APIStatusError as error:
+                suspects = self._sampling.suspects(sent, error.param, error.response.text)
+                if error.status_code not in (400, 422) or not suspects:
+                    return Reply(self._failure(error.status_code), sent)
+                without |= suspects
+            else:
+                self._sampling.taken(request, without)
+                return Reply(_text(choices), sent)
 
-    def _complete(self, request: Prompt) -> Any:
-        import openai
+    def _complete(self, request: Prompt, settings: dict[str, Any]) -> Any:
+        messages: Any = request.messages
+        return self._client.chat.completions.create(model=self._model, messages=messages, extra_body=settings)
 
-        options: dict[str, Any] = {"messages": request.messages, (limit_name := self._limit_name): self._new}
-        try:
-            return self._client.chat.completions.create(
-                model=self._model, temperature=request.temperature, seed=request.seed, **options
-            )
-        except openai.BadRequestError as error:  # OpenAI's newer models want the name that some servers lack.
-            if (
-                limit_name != "max_tokens"
-                or error.param != "max_tokens"
-                or "max_completion_tokens" not in error.message
-            ):
-                raise
-            self._limit_name = "max_completion_tokens"
-            return self._complete(request)
+    def _failure(self, code: int) -> RowError:
+        if code in (401, 403, 404) or code < 400:
+            raise JobError(f"{self._url} answers {code}. Check --server, --model and OPENAI_API_KEY.") from None
+        passing = code in (408, 409, 429) or code >= 500
+        return RowError("server_error" if passing else "rejected", f"The server answered {code}.")
+
+
+def _text(choices: Any) -> str | RowError:
+    if not choices:
+        return RowError("server_error", "The server's answer holds no reply.")
+    if choices[0].finish_reason == "content_filter" or choices[0].message.refusal:
+        return RowError(*REFUSED)
+    return RowError(*CUT_OFF) if choices[0].finish_reason == "length" else choices[0].message.content or ""
 
 
 class RoughTokenizer:

@@ -64,6 +64,7 @@ REPLIES = pa.schema(
         column("text", pa.string(), "The generated review; null unless ok"),
         column("bullets", pa.list_(pa.string()), "The eight aspects, from `generate bullets`"),
         column("paper_truncated", pa.bool_(), "The paper was cut at its token limit"),
+        column("sent_settings", pa.string(), "The request's settings as a server got them, in JSON; else null"),
     ]
 )
 

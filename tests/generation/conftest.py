@@ -2,13 +2,22 @@ import json
 import threading
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests import samples
+
+
+@dataclass
+class Error:
+    body: object
+    status: int = 400
+
 
 class Mock(ThreadingHTTPServer):
-    """An OpenAI-compatible server. `answer(request)` gives a text, (text, finish reason), or a status code."""
+    """An OpenAI-compatible server. `answer(request)` gives a text, (text, finish reason), a status or an Error."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -32,7 +41,9 @@ class Handler(BaseHTTPRequestHandler):
             mock.most_open = max(mock.most_open, mock.open)
         time.sleep(0.01)
         answer, status = mock.answer(request), 200
-        if isinstance(answer, int):
+        if isinstance(answer, Error):
+            status, body = answer.status, answer.body
+        elif isinstance(answer, int):
             status, body = answer, {"error": {"message": f"Use max_completion_tokens. {request}"}}
             body["error"]["param"] = "max_tokens" if request["model"] == "newer" else None
         else:
@@ -59,3 +70,15 @@ def mock():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def generate(cli, mock, tmp_path):
+    def run(kind, rows, *options, code=0):
+        table = samples.write(tmp_path / "rows.parquet", rows) if isinstance(rows, list) else rows
+        mock.requests.clear()
+        result = cli("generate", kind, table, "-o", tmp_path / kind, "--server", mock.url, "--model=m", *options)
+        assert result.code == code, result.err
+        return tmp_path / kind if code == 0 else result.err
+
+    return run

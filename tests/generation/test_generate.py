@@ -25,18 +25,6 @@ def statuses(folder):
     return {row["review_id"]: row["status"] for row in pq.read_table(folder / "outcomes").to_pylist()}
 
 
-@pytest.fixture
-def generate(cli, mock, tmp_path):
-    def run(kind, rows, *options, code=0):
-        table = samples.write(tmp_path / "rows.parquet", rows) if isinstance(rows, list) else rows
-        mock.requests.clear()
-        result = cli("generate", kind, table, "-o", tmp_path / kind, "--server", mock.url, "--model=m", *options)
-        assert result.code == code, result.err
-        return tmp_path / kind if code == 0 else result.err
-
-    return run
-
-
 def test_from_originals_through_generate_score_and_evaluate_to_a_ladder(
     generate, mock, cli, head, tiny, tmp_path, monkeypatch
 ):

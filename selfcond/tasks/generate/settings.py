@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from selfcond.errors import UsageError
 from selfcond.generation import prompts
 from selfcond.generation.kinds import KINDS, Variant
+from selfcond.generation.replies import Reply
 from selfcond.generation.server import RoughTokenizer, ServedModel, Server
 from selfcond.inputs.survey import Survey
 from selfcond.inputs.text import decode, tidy
@@ -22,6 +23,7 @@ from selfcond.storage import Location
 from selfcond.tasks.generate.tables import REPLY_TABLES
 from selfcond.tasks.generate.task import GenerateTask, Model
 from selfcond.tasks.models import ChooseDevice, Models
+from selfcond.tasks.task import Monitor
 
 PAPER_TOKENS = 24_000
 _THREADS_PER_ACTOR = 4  # A unit is one paper, which often has no more requests than this.
@@ -32,7 +34,7 @@ class _Backend(NamedTuple):
     name: str
     models: Models
     tokenizer: Tokenizer
-    load: Callable[[str], Model]
+    load: Callable[[str, Monitor], Model]
     settings: dict[str, Any]
     window: int | None = None
 
@@ -111,7 +113,11 @@ class GenerateSettings:
         clients = min(math.ceil(server.concurrency / _THREADS_PER_ACTOR), _MOST_ACTORS)
         connect = partial(ServedModel, server, self.model, self.max_new_tokens, server.concurrency // clients)
         return _Backend(
-            self.model, Models(clients=clients), RoughTokenizer(), lambda _: connect(), {"backend": "server"}
+            self.model,
+            Models(clients=clients),
+            RoughTokenizer(),
+            lambda _, monitor: connect(monitor.warn),
+            {"backend": "server"},
         )
 
     def _paper_limit(self, window: int | None) -> int:
@@ -121,10 +127,11 @@ class GenerateSettings:
         return min(PAPER_TOKENS, max(window - self.max_new_tokens - 1024, 0)) if window else PAPER_TOKENS
 
 
-def _load(models: Models, max_new_tokens: int, device: str) -> Model:
+def _load(models: Models, max_new_tokens: int, device: str, _: Monitor) -> Model:
     from selfcond.generation.local import LocalModel  # Here, so that the CPU actors unpickle no torch.
 
-    return LocalModel(models.checkpoints[0], models.dtype, device, max_new_tokens)
+    model = LocalModel(models.checkpoints[0], models.dtype, device, max_new_tokens)
+    return lambda requests: list(map(Reply, model(requests)))
 
 
 def _text(path: str | None, built_in: str) -> str:

@@ -1,5 +1,6 @@
 """What `generate` publishes: `outcomes/` accounts for every row, and `reviews/` holds those that succeeded."""
 
+import json
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -48,8 +49,12 @@ def _as_input(record: RunRecord, rows: pa.Table, results: pa.Table) -> pa.Table:
         "regime": pa.repeat(regime, len(rows)),
         "generator": pa.repeat(model, len(rows)),
         "review": results["text"],
+        "sent_settings": results["sent_settings"],
     }
     settings = pa.Table.from_pylist([Variant.parse(name).columns for name in methods])
+    if methods:  # A review must not be labelled with a temperature that its server refused.
+        applied = [not sent or "temperature" in json.loads(sent) for sent in results["sent_settings"].to_pylist()]
+        settings = with_column(settings, "temperature", pc.if_else(applied, settings["temperature"], None))
     dropped = ("bullets", *(_REVIEWERS_OWN if regime != "MP" else ()))
     kept = {name: rows[name] for name in rows.schema.names if name not in dropped}
     return pa.table(kept | made | {name: settings[name] for name in settings.schema.names})

@@ -1,5 +1,6 @@
 """Generation as a task."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +10,7 @@ from selfcond.errors import RowError
 from selfcond.generation import prompts, replies
 from selfcond.generation.kinds import ASPECTS, KINDS, Variant
 from selfcond.generation.prompts import Prompt
+from selfcond.generation.replies import Reply
 from selfcond.inputs import cells
 from selfcond.method import pieces
 from selfcond.method.families import Draw
@@ -16,7 +18,7 @@ from selfcond.method.pieces import Tokenizer
 from selfcond.papers.parser import Parser
 from selfcond.tasks.task import Batch, Item, Monitor, Result, Task, Unit, Worker
 
-Model: TypeAlias = Callable[[Sequence[Prompt]], list[str | RowError]]
+Model: TypeAlias = Callable[[Sequence[Prompt]], list[Reply]]
 
 PROMPTS_PER_UNIT = 32
 BULLET_TRIES = 3
@@ -32,7 +34,7 @@ class GenerateTask(Task[bool | None, list[Prompt]]):
     seed: int
     paper_limit: int
     tokenizer: Tokenizer
-    load: Callable[[str], Model]  # from the device
+    load: Callable[[str, Monitor], Model]  # from the device
 
     def sample_fields(self) -> dict[str, Any]:
         return dict.fromkeys(self.fields) | {"bullets": ["The baselines are weak."] * len(ASPECTS)}
@@ -53,7 +55,7 @@ class GenerateTask(Task[bool | None, list[Prompt]]):
         return Batch(len(paper) < len(whole) if KINDS[self.kind].needs_paper else None, parts, settled)
 
     def worker(self, device: str, monitor: Monitor) -> Worker[bool | None, list[Prompt]]:
-        return partial(self._generate, self.load(device))
+        return partial(self._generate, self.load(device, monitor))
 
     def _prompt(self, item: Item, variant: Variant, shared: dict[str, Any]) -> Prompt:
         if item.fields["regime"] not in (None, "H"):
@@ -77,36 +79,34 @@ class GenerateTask(Task[bool | None, list[Prompt]]):
         self, model: Model, truncated: bool | None, parts: Sequence[tuple[Item, list[Prompt]]]
     ) -> Iterator[Result]:
         asked = [prompt for _, own in parts for prompt in own]
-        found = _bullets(model, asked) if self.kind == "bullets" else _read(model(asked), replies.review)
-        column = "bullets" if self.kind == "bullets" else "text"
+        raw = _ask_for_bullets(model, asked) if self.kind == "bullets" else model(asked)
+        column, reader = ("bullets", replies.bullets) if self.kind == "bullets" else ("text", replies.review)
         slots = [(item, method) for item, _ in parts for method in item.methods]
-        for (item, method), reply in zip(slots, found, strict=True):
-            if isinstance(reply, RowError):
-                yield item.failure(method, reply)
+        for (item, method), reply in zip(slots, raw, strict=True):
+            sent = {"sent_settings": json.dumps(reply.sent) if reply.sent else None}
+            if isinstance(found := _read(reply, reader), RowError):
+                yield item.failure(method, found) | sent
             else:
-                yield item.result(method, paper_truncated=truncated, **{column: reply})
+                yield item.result(method, paper_truncated=truncated, **{column: found}) | sent
 
 
-def _read(raw: Sequence[str | RowError], reader: Callable[[str], Any]) -> list[Any]:
-    def read(reply: str | RowError) -> Any:
-        try:
-            return reply if isinstance(reply, RowError) else reader(reply)
-        except RowError as error:
-            return error
-
-    return [read(reply) for reply in raw]
+def _read(reply: Reply, reader: Callable[[str], Any]) -> Any:
+    try:
+        return reply.text if isinstance(reply.text, RowError) else reader(reply.text)
+    except RowError as error:
+        return error
 
 
-def _bullets(model: Model, asked: Sequence[Prompt], tries: int = BULLET_TRIES) -> list[list[str] | RowError]:
+def _ask_for_bullets(model: Model, asked: Sequence[Prompt], tries: int = BULLET_TRIES) -> list[Reply]:
     """Greedy decoding would repeat itself, so a retry shows the model its reply and what that lacked."""
     raw = model(asked)
-    found = _read(raw, replies.bullets)
+    found = [_read(reply, replies.bullets) for reply in raw]
     again = {
         position: replace(
             asked[position],
             messages=[
                 *asked[position].messages,
-                {"role": "assistant", "content": prompts.as_text(str(raw[position]))},
+                {"role": "assistant", "content": prompts.as_text(str(raw[position].text))},
                 {"role": "user", "content": f"{fault} Give all eight points again, in the form that I asked for."},
             ],
         )
@@ -114,6 +114,6 @@ def _bullets(model: Model, asked: Sequence[Prompt], tries: int = BULLET_TRIES) -
         if isinstance(fault, RowError) and fault.status == "incomplete_bullets"
     }
     if again and tries > 1:
-        for position, better in zip(again, _bullets(model, list(again.values()), tries - 1), strict=True):
-            found[position] = better
-    return found
+        for position, better in zip(again, _ask_for_bullets(model, list(again.values()), tries - 1), strict=True):
+            raw[position] = better
+    return raw
