@@ -103,6 +103,6 @@ def test_double_spaced_lines_come_once_each_from_the_layout_model():
     load_layout_model()
     pdf, lines = document(lines=0), [sentence(line, 12) for line in range(24)]
     pdf[0].insert_text((100, 100), lines, fontsize=11, lineheight=2.3)
-    stamp(pdf[0], at=(120, 620), text="For Peer Review", fontsize=72)
+    stamp(pdf[0], -55, (230, 160), "For Peer Review", fontsize=60, overlay=False)
     for kind in (Document, FastDocument):
         assert kind(pdf.tobytes()).read(0, layout=True)[0].split() == " ".join(lines).split()
