@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that each needs only its own libraries."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -50,6 +51,8 @@ for command in (
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A foreseen failure prints one message, with no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that knows ASCII alone
     try:
         app(arguments, prog_name="selfcond")
     except (UsageError, JobError, OSError) as error:

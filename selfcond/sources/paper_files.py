@@ -19,7 +19,7 @@ from selfcond.storage import Location
 
 NOT_FOUND = "not found"
 OTHER_TITLE = "its file shows another title"
-_TITLE_LINE = re.compile(r"[\s#]*(?![0-9. ]*(abstract|introduction)\b)[^\n]{3,200}(?<![.\s])\s*\n\s*\S", re.IGNORECASE)
+_TITLE_LINE = re.compile(r"[\s#]*+(?![0-9. ]*(abstract|introduction)\b)[^\n]{3,200}(?<![.\s])\s*\n\s*\S", re.IGNORECASE)
 
 
 def stored_path(paper_id: str, suffix: str = ".pdf") -> str:
