@@ -16,7 +16,7 @@ from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from selfcond.errors import JobError, UsageError
-from selfcond.pipeline.private_ray import environment, private_settings, usable_cpus
+from selfcond.pipeline.private_ray import agents_ending_with_us, environment, private_settings, usable_cpus
 from selfcond.storage import Location
 
 _IN_A_JOB = "RAY_JOB_CONFIG_JSON_ENV_VAR"
@@ -125,6 +125,7 @@ class Cluster:
                 ray.init("local", num_cpus=max(2, usable_cpus()), include_dashboard=False, runtime_env=workers, **quiet)
         except (OSError, RuntimeError, ValueError) as error:
             raise JobError(f"A local Ray did not start: {error}") from None
+        self._open.enter_context(agents_ending_with_us())
 
 
 @ray.remote(num_cpus=0)

@@ -3,10 +3,13 @@
 import os
 import secrets
 import site
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 
 @contextmanager
@@ -41,6 +44,23 @@ def environment(changes: Mapping[str, str]) -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+
+
+@contextmanager
+def agents_ending_with_us() -> Iterator[None]:
+    """If the driver is killed, the kernel ends Ray, but the raylet's agents try to report that for a minute."""
+    agents = [
+        str(agent.pid)
+        for child in psutil.Process().children()
+        if child.name() == "raylet"
+        for agent in child.children()
+    ]
+    command = ["sh", "-c", 'read _; kill -KILL "$@"', "sh", *agents]  # Its input ends when we do.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def usable_cpus() -> int:

@@ -24,7 +24,7 @@ class ToyRun:
         """(process, review) for every review that an actor has begun."""
         log = Path(f"{self.run}.log")
         lines = log.read_text().split("\n")[:-1] if log.exists() else []
-        return [(int(pid), review) for pid, review in map(str.split, lines)]
+        return [(int(pid), review) for pid, review in (line.split(maxsplit=1) for line in lines)]
 
     def committed(self):
         return list(self.run.glob("tokens/part-*.parquet"))
