@@ -46,9 +46,7 @@ def main() -> None:
         subprocess.run([sys.executable, __file__, folder], check=True)
         for suffix in WRITERS:
             (t1, m1), (t2, m2) = (measure(Path(folder, f"{size}{suffix}")) for size in SIZES)
-            print(
-                f"{suffix}: {t1:.1f} s and {m1:,.0f} MB, then {t2:.1f} s ({t2 / t1:.1f}×) and {m2:,.0f} MB ({m2 / m1:.1f}×)"
-            )
+            print(f"{suffix}: {t1:.0f} s and {m1:,.0f} MB, then {t2 / t1:.1f}× the time and {m2 / m1:.1f}× the memory")
 
 
 def write_exports(folder: str) -> None:

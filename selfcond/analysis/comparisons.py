@@ -1,6 +1,7 @@
 """The tables that compare regimes, for the reviews of one model and method. Each function yields a table's rows."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,18 @@ FALSE_POSITIVE_RATES = (0.001, 0.005, 0.01, 0.05)
 def auc_rows(reviews: pd.DataFrame) -> Iterator[Row]:
     for names, higher, lower in contrasts(reviews):
         yield names | _auc(higher, lower)
+
+
+def difference_rows(scores: pd.DataFrame) -> Iterator[Row]:
+    """Each model and method against each later one. All hold the same reviews."""
+    for ((model, method), one), ((other_model, other_method), other) in combinations(
+        scores.groupby(["model", "method"]), 2
+    ):
+        scorers = {"model": model, "method": method, "other_model": other_model, "other_method": other_method}
+        both = one.assign(other=one.review_id.map(other.set_index("review_id").score))
+        for names, higher, lower in contrasts(both):
+            difference, low, high = metrics.auc_difference(higher, lower, "score", "other")
+            yield scorers | names | {"difference": difference, "low": low, "high": high} | _sizes(higher, lower)
 
 
 def tpr_rows(reviews: pd.DataFrame) -> Iterator[Row]:

@@ -61,11 +61,7 @@ class Band:
 def make_bands(reference: Mapping[str, Sample], fpr: float) -> list[Band]:
     """Divide the lengths that the reference covers into as many bands as it can support at this rate."""
     papers = partial(papers_in_each_class, reference)
-    if (available := papers()) < papers_needed(fpr):
-        raise UsageError(
-            f"A false-alarm rate of {100 * fpr:g}% takes H and MP reviews of at least {papers_needed(fpr):,} papers, "
-            f"one of each for a paper, and the reference has {available:,}. Add reviews to it, or raise --fpr."
-        )
+    require_papers(papers(), fpr)
     shortest = max(reference[regime].words.min() for regime in PERMITTED)
     starts = [max(edge for edge in EDGES if edge <= max(shortest, MIN_WORDS))]
     for edge in EDGES:
@@ -75,6 +71,14 @@ def make_bands(reference: Mapping[str, Sample], fpr: float) -> list[Band]:
     if papers(starts[0]) < papers_needed(fpr):  # One class needs its shorter reviews to make up the number.
         starts = [MIN_WORDS]
     return [_band(reference, start, stop, fpr) for start, stop in zip(starts, [*starts[1:], math.inf], strict=True)]
+
+
+def require_papers(available: int, fpr: float) -> None:
+    if available < papers_needed(fpr):
+        raise UsageError(
+            f"A false-alarm rate of {100 * fpr:g}% takes H and MP reviews of at least {papers_needed(fpr):,} papers, "
+            f"one of each for a paper, and the reference has {available:,}. Add reviews to it, or raise --fpr."
+        )
 
 
 def p_values(bands: Sequence[Band], words: ArrayLike, scores: ArrayLike) -> np.ndarray:

@@ -50,6 +50,7 @@ def evaluate(runs: Sequence[Run], by: Sequence[str] = (), embed: lexical.Embedde
         ],
         "lexical": list(lexical.lexical_rows(reviews)),
         "rewrites": rewrites,
+        "differences": list(comparisons.difference_rows(scores)),
     }
     notes = [*cautions(runs), *_left_out_notes(left_out), *_class_notes(reviews), *_table_notes(tables, by)]
     if embed and not rewrites:

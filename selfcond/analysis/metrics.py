@@ -13,6 +13,8 @@ RESAMPLES = 1000
 LENGTH_TOLERANCE = 20  # percent
 _WEIGHTS_AT_ONCE = 1 << 15  # Few enough to stay in the processor's cache.
 
+Statistic = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of the two classes' weights
+
 
 class Estimate(NamedTuple):
     value: float
@@ -23,14 +25,31 @@ class Estimate(NamedTuple):
 def auc(higher: pd.DataFrame, lower: pd.DataFrame, column: str = "score") -> Estimate:
     """The chance that a `higher` review outscores a `lower` one. A tie counts half."""
     higher, lower = higher.sort_values(column), lower.sort_values(column)
-    beaten, beaten_or_tied = (np.searchsorted(lower[column], higher[column], side) for side in ("left", "right"))
+    return _bootstrap(_auc_of(higher[column], lower[column]), higher, lower)
+
+
+def auc_difference(higher: pd.DataFrame, lower: pd.DataFrame, one: str, other: str) -> Estimate:
+    """The AUC of one column less that of another. Each resample serves both, so the interval is paired."""
+
+    def statistic_of(column: str) -> Statistic:
+        order = np.argsort(lower[column].to_numpy())
+        statistic = _auc_of(higher[column], lower[column].iloc[order])
+        return lambda above, below: statistic(above, below.take(order, axis=1))
+
+    first, second = statistic_of(one), statistic_of(other)
+    return _bootstrap(lambda above, below: first(above, below) - second(above, below), higher, lower)
+
+
+def _auc_of(higher: pd.Series, lower: pd.Series) -> Statistic:
+    """`lower` is sorted."""
+    beaten, beaten_or_tied = (np.searchsorted(lower, higher, side) for side in ("left", "right"))
 
     def statistic(above: np.ndarray, below: np.ndarray) -> np.ndarray:
         mass = _running_total(below)
         wins = (above * (mass.take(beaten, axis=1) + mass.take(beaten_or_tied, axis=1))).sum(axis=1) / 2
         return wins / (above.sum(axis=1) * mass[:, -1])
 
-    return _bootstrap(statistic, higher, lower)
+    return statistic
 
 
 def tpr_at(permitted: pd.DataFrame, delegated: pd.DataFrame, fpr: float) -> Estimate:
@@ -69,9 +88,7 @@ def resample_papers(paper_ids: pd.Series) -> Iterator[np.ndarray]:
         yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).take(paper, axis=1)
 
 
-def _bootstrap(
-    statistic: Callable[[np.ndarray, np.ndarray], np.ndarray], higher: pd.DataFrame, lower: pd.DataFrame
-) -> Estimate:
+def _bootstrap(statistic: Statistic, higher: pd.DataFrame, lower: pd.DataFrame) -> Estimate:
     value = float(statistic(np.ones((1, len(higher))), np.ones((1, len(lower))))[0])
     if min(higher.paper_id.nunique(), lower.paper_id.nunique()) < 2:
         return Estimate(value, np.nan, np.nan)

@@ -72,20 +72,19 @@ def one_method(scores: pd.DataFrame, wanted: str | None) -> pd.DataFrame:
     return chosen
 
 
-def read_details(runs: Sequence[Run], rows: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]]:
-    """These columns of tokens/, for each of these scored rows."""
-    found: dict[str, dict[str, Any]] = {}
-    for index, keys in rows.groupby(SOURCE).result_key:
-        found |= {it["result_key"]: it for it in runs[index].tokens(set(keys), columns).to_pylist()}
-        if not found.keys() >= set(keys):
-            raise UsageError(
-                f"{runs[index].folder / 'tokens'} lacks some results. Copy the whole run, or run its command again."
-            )
-    return [found[key] for key in rows.result_key]
-
-
 def read_texts(runs: Sequence[Run], rows: pd.DataFrame) -> pd.Series:
-    return pd.Series([it["review"] for it in read_details(runs, rows, ["review"])], rows.index, dtype="str")
+    """Of these scored rows."""
+    found: dict[str, str] = {}
+    for index, keys in rows.groupby(SOURCE).result_key:
+        stored = runs[index].tokens(set(keys), ["review"])
+        found |= zip(stored["result_key"].to_pylist(), stored["review"].to_pylist(), strict=True)
+        if not found.keys() >= set(keys):
+            raise lacks_results(runs[index])
+    return pd.Series([found[key] for key in rows.result_key], rows.index, dtype="str")
+
+
+def lacks_results(run: Run) -> UsageError:
+    return UsageError(f"{run.folder / 'tokens'} lacks some results. Copy the whole run, or run its command again.")
 
 
 def cautions(runs: Sequence[Run], parser: str | None = None) -> list[str]:

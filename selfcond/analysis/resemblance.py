@@ -52,7 +52,7 @@ def profile_warnings(reference: Profile, archive: Profile) -> Iterator[str]:
             "The review form seems to differ: headings that most reviews have on one side are missing on the other. "
             "Headings are scored with the rest, and a form changes what reviewers write."
         )
-    if max(_perhaps_revised(reference), _perhaps_revised(archive)) > NOTABLE:
+    if abs(_perhaps_revised(reference) - _perhaps_revised(archive)) > NOTABLE:
         yield (
             f"Some papers may have been revised since they were reviewed. Versions here: {_versions(archive)}; in the "
             f"reference: {_versions(reference)}. A revision can take in a review's points, which lowers its score."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,13 @@ from selfcond.analysis.learning import SIGNALS
 from selfcond.analysis.metrics import Estimate
 from selfcond.analysis.pooling import cautions, one_method, read_scores, read_texts
 from selfcond.errors import UsageError
+from selfcond.inputs.columns import unite
 from selfcond.runs.run import Run
+from selfcond.runs.schema import SCORES
 from selfcond.runs.statuses import OK
+from selfcond.runs.tables import join_to_input
 
+LABELS = ("title", "url", "reviewer_id")
 TOO_SHORT = "too_short"
 FAR_ABOVE = "Far above the human range. Sampling at a high temperature does this, and so can garbled text."
 MOST_FLAGGED = 0.75
@@ -29,6 +34,7 @@ COLUMNS = pa.schema(
     | {"score": pa.float64(), "p_value": pa.float64(), "flagged": pa.bool_()}
     | {"reason": pa.string(), "note": pa.string()}
 )
+_ROW = "_row"  # a review's position among all rows of all runs
 LEARNED_COLUMNS = pa.schema({"wording": pa.float64(), "combined": pa.float64(), "raised_by": pa.string()})
 
 
@@ -46,18 +52,33 @@ class Screening:
     def judged(self) -> pd.DataFrame:
         return self.reviews.dropna(subset="p_value")
 
-    @property
-    def columns(self) -> pa.Schema:
-        return pa.schema([*COLUMNS, *(LEARNED_COLUMNS if self.calibration.learned else ())])
-
-    @property
+    @cached_property
     def table(self) -> pa.Table:
-        return pa.Table.from_pandas(self.reviews, self.columns, preserve_index=False).replace_schema_metadata()
+        """Our columns, and then the input's others."""
+        ours = pa.schema([*COLUMNS, *(LEARNED_COLUMNS if self.calibration.learned else ())])
+        table = pa.Table.from_pandas(self.reviews, ours, preserve_index=False)
+        stored = [run.scores() for run in self.runs]
+        known = {*SCORES.names, *LABELS} - {"regime"}
+        carried = unite([it.select([name for name in it.column_names if name not in known]) for it in stored])
+        joined = join_to_input(carried, list(self.reviews[_ROW]), table)
+        return joined.select([*ours.names, *joined.column_names[: carried.num_columns]])
 
 
 def screen(runs: Sequence[Run], calibration: Calibration, fpr: float, method: str | None = None) -> Screening:
     """Give each review a `p_value` or a `reason`, with `flagged` and perhaps a `note`. Regimes are ignored."""
-    reviews = read_scores(runs, ["title", "url", "reviewer_id", *resemblance.LABELS])
+    reviews, promised = judge(runs, calibration, fpr, method)
+    judged, bands = reviews.dropna(subset="p_value"), promised.bands
+    warnings = cautions(runs, calibration.settings.get("parser"))
+    warnings += _differences(runs, calibration, promised, reviews[reviews.status == OK])
+    share = patterns.low_information_share(judged, bands, fpr) if judged.paper_id.nunique() > 1 else None
+    return Screening(runs, calibration, promised, reviews, patterns.low_reviewers(judged, bands), share, warnings)
+
+
+def judge(
+    runs: Sequence[Run], calibration: Calibration, fpr: float, method: str | None, only: str | None = None
+) -> tuple[pd.DataFrame, Promise]:
+    """The queue, or `only` the review with this id: no review has a say in another's outcome."""
+    reviews = read_scores(runs, [*LABELS, *resemblance.LABELS]).reset_index(names=_ROW)
     for run in runs:
         calibration.require_match(run)
     reviews = one_method(reviews, method or calibration.method)
@@ -72,6 +93,7 @@ def screen(runs: Sequence[Run], calibration: Calibration, fpr: float, method: st
     promised = promise(reference, fpr)
     bands = promised.bands
 
+    reviews = reviews if only is None else reviews[reviews.review_id == only].copy()
     scored = reviews[reviews.status == OK]
     if learned:
         reviews["wording"] = pd.Series(learned.model.read(list(read_texts(runs, scored))), scored.index)
@@ -82,13 +104,7 @@ def screen(runs: Sequence[Run], calibration: Calibration, fpr: float, method: st
     reviews["note"] = _notes(reviews, {name: it.sample() for name, it in calibration.reviews.items()}, bands)
     if learned:
         reviews["raised_by"] = _raised_by(learned.parts(reviews), reviews.review_words, promised).where(reviews.flagged)
-    reviews = reviews.sort_values(["p_value", "combined", "review_id"], ignore_index=True)
-
-    judged = reviews.dropna(subset="p_value")
-    warnings = cautions(runs, calibration.settings.get("parser"))
-    warnings += _differences(runs, calibration, promised, reviews[reviews.status == OK])
-    share = patterns.low_information_share(judged, bands, fpr) if judged.paper_id.nunique() > 1 else None
-    return Screening(runs, calibration, promised, reviews, patterns.low_reviewers(judged, bands), share, warnings)
+    return reviews.sort_values(["p_value", "combined", "review_id"], ignore_index=True), promised
 
 
 def _differences(runs: Sequence[Run], calibration: Calibration, promised: Promise, scored: pd.DataFrame) -> list[str]:

@@ -70,16 +70,22 @@ class Wording(BaseModel):
         batches = (reviews[start : start + _AT_ONCE] for start in range(0, len(reviews), _AT_ONCE))
         return np.concatenate([[], *(self.values(terms.presence(map(terms.words, batch))) for batch in batches)])
 
-    def evidence(self, review: str) -> pd.Series:
+    def evidence(self, review: str) -> list[tuple[str, float]]:
         """Each known term's part in the review's value, lowest first."""
         words = terms.words(review)
-        found = pd.Series([*words, *map(" ".join, pairwise(words))], terms.features(words), name="term")
-        known = self._by_feature.join(found[~found.index.duplicated()], how="inner").set_index("term")
-        return (known.weight * known.rarity / max(np.linalg.norm(known.rarity), _LEAST_NORM)).sort_values()
+        features, first = np.unique(terms.features(words), return_index=True)
+        rarity, weight = self._by_feature[:, features]
+        parts = weight * rarity / max(np.linalg.norm(rarity), _LEAST_NORM)
+        names, known = [*words, *map(" ".join, pairwise(words))], np.flatnonzero(rarity)
+        order = known[np.argsort(parts[known], kind="stable")]
+        return list(zip(map(names.__getitem__, first[order].tolist()), parts[order].tolist(), strict=True))
 
     @cached_property
-    def _by_feature(self) -> pd.DataFrame:
-        return pd.DataFrame({"rarity": self.rarity, "weight": self.weights}, self.features)
+    def _by_feature(self) -> np.ndarray:
+        """[rarity or weight, feature]"""
+        dense = np.zeros((2, terms.FEATURES))
+        dense[:, self.features] = self.rarity, self.weights
+        return dense
 
 
 def _vectors(present: sparse.csr_matrix, rarity: ArrayLike) -> sparse.csr_matrix:

@@ -19,6 +19,16 @@ _COLUMNS = {  # A table with no rows has them too.
     "controls": [*_PAIR, "generator", "control", "auc", *_INTERVAL, "pairs"],
     "ladder": ["model", "method", "generator", "n_bullets", "auc", *_INTERVAL, *_SIZES, "correlation"],
     "by": [*_PAIR, "column", "value", "auc", *_INTERVAL, *_SIZES],
+    "differences": [
+        *_PAIR[:2],
+        "other_model",
+        "other_method",
+        *_PAIR[2:],
+        "generator",
+        "difference",
+        *_INTERVAL,
+        *_SIZES,
+    ],
     "lexical": ["regime", "generator", "n", "characters", "characters_std", "words", "words_std", "type_token_ratio"],
 }
 
@@ -38,7 +48,7 @@ def read_scores(*runs: PathLike) -> pd.DataFrame:
 
 def evaluate(
     *runs: PathLike,
-    table: Literal["auc", "tpr", "controls", "ladder", "by", "lexical"] | None = None,
+    table: Literal["auc", "tpr", "controls", "ladder", "by", "lexical", "differences"] | None = None,
     by: str | Sequence[str] = (),
 ) -> pd.DataFrame:
     """One table of `selfcond evaluate`, which compares the regimes of labelled reviews.

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from selfcond import __version__
-from selfcond.cli import analysing, benchmarking, generating, importing, scoring
+from selfcond.cli import analysing, auditing, benchmarking, generating, importing, scoring
 from selfcond.cli.console import notes
 from selfcond.errors import JobError, UsageError
 
@@ -34,6 +34,7 @@ def _options(
 
 for command in (
     scoring.demo,
+    auditing.audit,
     scoring.score,
     importing.parse,
     scoring.status,
@@ -44,6 +45,7 @@ for command in (
     importing.import_,
     analysing.calibrate,
     analysing.screen,
+    analysing.purge,
     benchmarking.bench,
 ):
     app.command(command.__name__.rstrip("_"))(command)

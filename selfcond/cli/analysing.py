@@ -1,5 +1,6 @@
 """The commands that read runs, and need no GPU."""
 
+from json import dumps
 from typing import Annotated
 
 import typer
@@ -11,6 +12,18 @@ OneRun = Annotated[str, typer.Argument(metavar="RUN", help="A run folder: a path
 Method = Annotated[
     str | None, typer.Option("--method", help="Which method to read, such as words:ratio=0.3, if there are several.")
 ]
+
+
+Fpr = Annotated[
+    float, typer.Option("--fpr", metavar="RATE", help="The share of permitted reviews that may be flagged.")
+]
+By = Annotated[
+    list[str] | None, typer.Option("--by", metavar="COLUMN", help="Show the share flagged by this. May be repeated.")
+]
+Assignments = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A table of paper_id and area_chair: each gets a page of their own.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
 
 
 def evaluate(
@@ -54,19 +67,30 @@ def explain(
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write a printable HTML record instead.")
     ] = None,
+    calibration: Annotated[
+        str | None, typer.Option("--calibration", metavar="FILE", help="Add its outcome, for an appeal.")
+    ] = None,
+    fpr: Fpr = 0.01,
 ) -> None:
-    """Show one review with each token shaded by its gain."""
-    from selfcond.analysis import explanation
+    """Show where one review's score comes from."""
+    from selfcond.analysis import explanation, screening
+    from selfcond.analysis.calibration import Calibration
     from selfcond.report import explanation as report
+    from selfcond.report.outcome import Outcomes
     from selfcond.runs.run import Run
     from selfcond.storage import Location
 
-    result = explanation.explain(Run(run), review_id, method)
+    opened, reference = Run(run), Calibration.read(Location.parse(calibration)) if calibration else None
+    result, outcome = explanation.explain(opened, review_id, method or (reference.method if reference else None)), None
+    if reference:
+        row, promise = screening.judge([opened], reference, fpr, method, only=review_id)
+        [result] = explanation.explain_rows([opened], row)
+        outcome = Outcomes(reference, promise).of(result.row, result.text)
     if output:
-        report.write(result, Location.parse(output))
+        report.write(result, outcome, Location.parse(output))
         notes.print(f"The record is in {output}", soft_wrap=True)
     else:
-        report.show(result, results)
+        report.show(result, outcome, results)
 
 
 def calibrate(
@@ -101,18 +125,46 @@ def screen(
     runs: Runs,
     calibration: Annotated[str, typer.Option("--calibration", metavar="FILE", help="Written by `calibrate`.")],
     output: Annotated[str, typer.Option("--output", "-o", metavar="DIR", help="Where the report and tables go.")],
-    fpr: Annotated[float, typer.Option("--fpr", help="The share of permitted reviews that may be flagged.")] = 0.01,
+    fpr: Fpr = 0.01,
     method: Method = None,
+    by: By = None,
+    assignments: Assignments = None,
+    json: Json = False,
 ) -> None:
     """List the reviews that are worth reading first, at a known rate of false alarms."""
     from selfcond.analysis import screening
     from selfcond.analysis.calibration import Calibration
-    from selfcond.report import screening as report
+    from selfcond.report import screening as pages
+    from selfcond.report import summary
     from selfcond.runs.run import Run
     from selfcond.storage import Location
 
-    folder = Location.parse(output)
     result = screening.screen([Run(run) for run in runs], Calibration.read(Location.parse(calibration)), fpr, method)
-    report.write(result, folder)
-    report.show(result, results)
-    notes.print(f"Open {folder / 'report.html'}", soft_wrap=True)
+    report = summary.Report.of(result, Location.parse(output), by or (), assignments)
+    pages.write(report)
+    if json:
+        print(dumps(report.summary(), indent=2))
+    else:
+        summary.show(report.summary(), results)
+    if report.chairs:
+        notes.print(
+            f"The pages of {len(report.chairs):,} area chair(s) are in {report.folder / pages.CHAIRS}", soft_wrap=True
+        )
+    notes.print(f"Open {report.folder / 'report.html'}", soft_wrap=True)
+
+
+def purge(
+    folders: Annotated[list[str], typer.Argument(metavar="FOLDER...", help="Where imports, runs and reports lie.")],
+    delete: Annotated[bool, typer.Option("--delete", help="Delete the files, for good.")] = False,
+) -> None:
+    """List every file of ours that holds confidential text, the cache included."""
+    from selfcond.audit import purging
+    from selfcond.report.text import printable
+
+    files = purging.confidential_files(folders)
+    for file in files:
+        results.print(printable(str(file)), soft_wrap=True)
+    if delete:
+        purging.delete(files)
+    done = "were deleted." if delete else "hold confidential text, or belong to a run that does. --delete deletes them."
+    notes.print(f"{len(files):,} file(s) {done}\n{purging.BEYOND_REACH}", soft_wrap=True)

@@ -8,8 +8,6 @@ from typer import Option
 from selfcond.cli import options
 from selfcond.proxy.checkpoint import DEFAULT_MODEL
 
-_SERVER = "An OpenAI-compatible server"
-
 
 @options.job_command
 def generate(
@@ -27,20 +25,14 @@ def generate(
     ] = None,
     random_order: Annotated[bool, Option("--random-order", help="Shuffle the bullets before taking K.")] = False,
     prompt: Annotated[str | None, Option(metavar="FILE", help="A Jinja template in place of ours.")] = None,
-    guidelines: Annotated[str | None, Option(metavar="FILE", help="The venue's guidelines for reviewers.")] = None,
+    guidelines: options.Guidelines = None,
     seed: options.Seed = 0,
-    max_new_tokens: Annotated[int, Option(min=1, help="A reply that needs more is recorded as cut off.")] = 2048,
+    max_new_tokens: options.MaxNewTokens = 2048,
     max_paper_tokens: Annotated[int | None, Option(min=0, help="Cut a paper here.", show_default="by window")] = None,
-    server: Annotated[
-        str | None, Option(metavar="URL", help="Such as http://127.0.0.1:8000/v1.", rich_help_panel=_SERVER)
-    ] = None,
-    allow_remote_server: Annotated[
-        bool, Option("--allow-remote-server", help="Let the texts leave this machine.", rich_help_panel=_SERVER)
-    ] = False,
-    concurrency: Annotated[int, Option(min=1, help="The most requests at once.", rich_help_panel=_SERVER)] = 16,
-    timeout: Annotated[
-        float, Option(min=0.1, metavar="SECONDS", help="For one request.", rich_help_panel=_SERVER)
-    ] = 600,
+    server: options.Server = None,
+    allow_remote_server: options.AllowRemoteServer = False,
+    concurrency: options.Concurrency = 16,
+    timeout: options.Timeout = 600,
 ) -> None:
     """Make polished, partially informed or delegated reviews from human ones. The same command continues."""
     from selfcond.generation.kinds import variants

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial, update_wrapper
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,10 +13,12 @@ from selfcond.cli.console import results
 from selfcond.cli.progress import watching
 
 if TYPE_CHECKING:
+    from selfcond.pipeline.job import Options
     from selfcond.tasks.task import Settings
 
 _where = partial(Option, rich_help_panel="Where it runs")
 _again = partial(Option, rich_help_panel="Continuing a run")
+_served = partial(Option, rich_help_panel="An OpenAI-compatible server")
 
 Inputs = Annotated[
     list[str],
@@ -26,6 +28,17 @@ Output = Annotated[str, Option("--output", "-o", metavar="RUN", help="The run fo
 Seed = Annotated[int, Option(help="Seeds every random draw.")]
 Parser = Annotated[str, Option(help="How PDFs are read: layout, which gives Markdown, or fast.")]
 Dtype = Annotated[str, Option(help="bfloat16, float16, float32, the inexact float8, or auto to suit the hardware.")]
+Proxy = Annotated[str, Option(help="The proxy: a Hugging Face ID, ID@REVISION, or a folder.")]
+Instruction = Annotated[str, Option(help="Follows the paper.", show_default="the paper's")]
+MaxPaperTokens = Annotated[int | None, Option(help="Cut a paper's tail here.", show_default="by window")]
+MaxReviewTokens = Annotated[int | None, Option(help="Cut a review here.", show_default="by window")]
+WeightsFrom = Annotated[str | None, Option(metavar="RUN", help="Take the TF-IDF weights of this run.")]
+Guidelines = Annotated[str | None, Option(metavar="FILE", help="The venue's guidelines for reviewers.")]
+MaxNewTokens = Annotated[int, Option(min=1, help="A reply that needs more is recorded as cut off.")]
+Server = Annotated[str | None, _served(metavar="URL", help="Such as http://127.0.0.1:8000/v1.")]
+AllowRemoteServer = Annotated[bool, _served("--allow-remote-server", help="Let the texts leave this machine.")]
+Concurrency = Annotated[int, _served(min=1, help="The most requests at once.")]
+Timeout = Annotated[float, _served(min=0.1, metavar="SECONDS", help="For one request.")]
 
 
 @dataclass(frozen=True)
@@ -47,14 +60,18 @@ class JobFlags:
         """The flags that go into a task's settings."""
         return {"dtype": self.dtype, "trust_remote_code": self.trust_remote_code}
 
+    def options(self) -> "Options":
+        from selfcond.pipeline.job import Options
+
+        return Options(**{name: value for name, value in asdict(self).items() if name not in self.loading})
+
     def run(self, settings: "Settings", inputs: list[str], output: str) -> None:
         from selfcond.inputs.shards import find_shards
         from selfcond.pipeline import job
         from selfcond.report.runs import show_outcome
 
-        flags = {name: value for name, value in asdict(self).items() if name not in self.loading}
         with watching() as progress:
-            record = job.run(settings, find_shards(inputs), output, job.Options(**flags, progress=progress))
+            record = job.run(settings, find_shards(inputs), output, replace(self.options(), progress=progress))
         show_outcome(record, output, results)
 
 

@@ -16,7 +16,7 @@ def score(
     job: options.JobFlags,
     inputs: options.Inputs,
     output: options.Output,
-    model: Annotated[str, typer.Option(help="The proxy: a Hugging Face ID, ID@REVISION, or a folder.")] = DEFAULT_MODEL,
+    model: options.Proxy = DEFAULT_MODEL,
     hints: Annotated[
         list[str] | None,
         typer.Option(
@@ -26,14 +26,10 @@ def score(
         ),
     ] = None,
     seed: options.Seed = 0,
-    instruction: Annotated[str, typer.Option(help="Follows the paper.", show_default="the paper's")] = INSTRUCTION,
-    max_paper_tokens: Annotated[
-        int | None, typer.Option(help="Cut a paper's tail here.", show_default="by window")
-    ] = None,
-    max_review_tokens: Annotated[int | None, typer.Option(help="Cut a review here.", show_default="by window")] = None,
-    weights_from: Annotated[
-        str | None, typer.Option(metavar="RUN", help="Take the TF-IDF weights of this run.")
-    ] = None,
+    instruction: options.Instruction = INSTRUCTION,
+    max_paper_tokens: options.MaxPaperTokens = None,
+    max_review_tokens: options.MaxReviewTokens = None,
+    weights_from: options.WeightsFrom = None,
     parser: options.Parser = "layout",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check the input and estimate the cost.")] = False,
 ) -> None:
@@ -91,4 +87,4 @@ def demo(output: options.Output = "selfcond-demo") -> None:
     with watching() as progress:
         run = sample.score(output, progress)
     runs.show_scores(run, results)
-    results.print(f"To see each review token by token, open {sample.write_page(run)}", soft_wrap=True)
+    results.print(f"To see what each sentence adds, open {sample.write_page(run)}", soft_wrap=True)

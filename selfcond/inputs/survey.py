@@ -70,7 +70,14 @@ class Survey:
                     yield wanted[index], found
 
 
-def survey(shards: Sequence[Shard], files: FileDigests, required: Collection[str], needs_paper: bool) -> Survey:
+def survey(
+    shards: Sequence[Shard],
+    files: FileDigests,
+    required: Collection[str],
+    needs_paper: bool,
+    unlabelled: str | None = None,
+) -> Survey:
+    """Rows with no regime get the one that is `unlabelled`."""
     scans = [_scan(shard, required) for shard in shards]
     rows = [row for found, _ in scans for row in found]
     if not rows:
@@ -83,7 +90,7 @@ def survey(shards: Sequence[Shard], files: FileDigests, required: Collection[str
     leading = {
         "review_id": columns.values(carried, "review_id"),
         "paper_id": [given or row.paper[:12] for row, given in zip(rows, paper_ids, strict=True)],
-        "regime": list(map(read_regime, columns.values(carried, "regime"), rows)),
+        "regime": [regime or unlabelled for regime in map(read_regime, columns.values(carried, "regime"), rows)],
     }
     rest = {name: carried[name] for name in carried.schema.names if name not in leading}
     carried = pa.table({name: pa.array(found, pa.string()) for name, found in leading.items()} | rest)

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,13 +31,27 @@ class Options:
     prune: bool = False
     reparse: bool = False
     progress: Callable[[int, int], None] = lambda done, total: None  # in reviews
+    unlabelled: str | None = None  # the regime of rows that have none
 
 
-def run(settings: Settings, shards: Sequence[Shard], output: PathLike, options: Options) -> RunRecord:
+def run(
+    settings: Settings, shards: Sequence[Shard], output: PathLike, options: Options, shared: Cluster | None = None
+) -> RunRecord:
+    """Jobs that follow each other may have a `shared` cluster, so that Ray starts once."""
     folder = Location.parse(output)
-    with _stoppable(), Cluster(options.address) as cluster, claim(folder) as lease:
+    with _stoppable(), nullcontext(shared) if shared else Cluster(options.address) as cluster, claim(folder) as lease:
         choose = partial(choose_device, cluster, options.device)
-        plan = Plan(settings, shards, folder, choose, options.retry_failed, options.prune, options.reparse, lease.check)
+        plan = Plan(
+            settings,
+            shards,
+            folder,
+            choose,
+            options.retry_failed,
+            options.prune,
+            options.reparse,
+            options.unlabelled,
+            lease.check,
+        )
         if plan.is_done:
             plan.digests.save()
         else:

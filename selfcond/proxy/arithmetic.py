@@ -33,11 +33,11 @@ class Arithmetic:
         def length(context: Context) -> int:
             return len(context.ids) + (more_paper if context.paper_tokens else 0)
 
-        contexts = sum(self._reading(0, length(context)) for context in {it.context for _, it in requests})
+        contexts = sum(self.reading(0, length(context)) for context in {it.context for _, it in requests})
         return contexts + sum(
-            times * (self._reading(length(it.context), it.branch_tokens) + len(it.target) * self.scored)
+            times * (self.reading(length(it.context), it.branch_tokens) + len(it.target) * self.scored)
             for times, it in requests
         )
 
-    def _reading(self, before: int, tokens: int) -> float:
+    def reading(self, before: float, tokens: float) -> float:
         return tokens * (self.token + self.pair * (before + tokens / 2))

@@ -34,7 +34,7 @@ def show(evaluation: Evaluation, console: Console) -> None:
         for name, view in views.items():
             if rows := [row for row in evaluation.tables[name] if (row["model"], row["method"]) == (model, method)]:
                 console.print(view(rows))
-    for name, view in {"lexical": _lexical, "rewrites": _rewrites}.items():
+    for name, view in {"lexical": _lexical, "rewrites": _rewrites, "differences": _differences}.items():
         if rows := evaluation.tables[name]:
             console.print(view(rows))
     for note in evaluation.notes:
@@ -118,6 +118,17 @@ def _rewrites(rows: list[Row]) -> Table:
 
     headings = ["Reviews", "Levenshtein", "Embedding\ndistance", "BLEU"]
     return table("Rewrites against their originals", ["Generator", "Intensity"], headings, map(cells, rows))
+
+
+def _differences(rows: list[Row]) -> Table:
+    def cells(row: Row) -> list[str]:
+        same_model = row["model"] == row["other_model"]
+        names = [row[f"{it}method"] + ("" if same_model else f" with {row[f'{it}model']}") for it in ("", "other_")]
+        interval = "–" if pd.isna(row["low"]) else f"{row['low']:+.3f} to {row['high']:+.3f}"
+        return [*names, _pair(row), f"{row['difference']:+.3f}", interval]
+
+    pooled = (cells(row) for row in rows if row["generator"] is None)
+    return table("One score's AUC less another's", ["Score", "Less", "Regimes"], ["AUC", "95% interval"], pooled)
 
 
 def _auc_cells(row: Row) -> list[str]:

@@ -9,8 +9,9 @@ from rich.text import Text
 
 from selfcond.analysis.explanation import LABELS, Explanation, explain_rows
 from selfcond.analysis.pooling import read_scores
+from selfcond.report.outcome import Outcome
 from selfcond.report.pages import GAIN_STEPS, SHADES, shade, write_page
-from selfcond.report.text import printable
+from selfcond.report.text import figure, printable
 from selfcond.runs.run import Run
 from selfcond.runs.statuses import OK
 from selfcond.storage import Location
@@ -18,11 +19,14 @@ from selfcond.storage import Location
 _BARS = "▁▂▃▄▅▆▇█"
 
 
-def show(explanation: Explanation, console: Console) -> None:
+def show(explanation: Explanation, outcome: Outcome | None, console: Console) -> None:
     row = explanation.row
-    spread = "" if row["score_stderr"] is None else f" ± {row['score_stderr']:.3f}"
-    console.print(printable(f"{row['review_id']}: score {row['score']:.3f}{spread}"), style="bold")
+    spread = "" if row["score_stderr"] is None else f" ± {figure(row['score_stderr'])}"
+    console.print(printable(f"{row['review_id']}: score {figure(row['score'])}{spread}"), style="bold")
     console.print(printable(f"{row['method']} with {row['model']}\n"))
+    if outcome:
+        console.print(outcome.headline, style="bold")
+        console.print(f"{outcome.reasoning} {outcome.signals}\n", soft_wrap=True)
     console.print(Text.assemble(*((printable(piece), _style(gain)) for piece, gain in explanation.pieces())))
     if row["review_truncated"]:
         console.print("[The review was cut here, at its token limit.]")
@@ -37,11 +41,11 @@ def show(explanation: Explanation, console: Console) -> None:
             console.print(f"{name:<14}{np.nanmean(values):>7.3f}  {line}")
 
 
-def write(explanation: Explanation, file: Location) -> None:
+def write(explanation: Explanation, outcome: Outcome | None, file: Location) -> None:
     """Write one review's printable record, with the curves of Figure 3."""
     from selfcond.report.plots.embedded import token_curves
 
-    write_page(file, "explanation.html", explanation=explanation, curves=token_curves(explanation))
+    write_page(file, "explanation.html", explanation=explanation, outcome=outcome, curves=token_curves(explanation))
 
 
 def write_gallery(run: Run, file: Location) -> None:

@@ -1,7 +1,9 @@
-"""HTML pages. Each is one file that requests nothing, and every value in it is escaped."""
+"""HTML pages. None uses the network, and every value in it is escaped."""
 
+import math
 import shlex
 from bisect import bisect
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,13 +11,15 @@ from typing import Any
 import jinja2
 
 from selfcond.analysis.pooling import settings_of
-from selfcond.report.text import percent, printable
+from selfcond.papers.parser import parser_name
+from selfcond.report.text import figure, p_value, percent, printable
 from selfcond.runs.run import Run
 from selfcond.storage import Location
 
 # One scale for every review, so that two pages can be compared. A colour lies between two neighbouring gains.
 GAIN_STEPS = (-1.0, -0.25, 0.25, 1.0, 2.0, 4.0)
 SHADES = ("#f5b98a", "#fce3cf", "#ffffff", "#e0eef9", "#b9daf2", "#8bc1e8", "#5aa5db")
+SENTENCE_STEPS = (0.0, 0.4, 0.8)  # of a sentence's mean gain
 _FLAGS = ("dtype", "seed", "instruction", "max_paper_tokens", "max_review_tokens")
 
 
@@ -23,10 +27,19 @@ def shade(gain: float) -> int:
     return bisect(GAIN_STEPS, gain)
 
 
+def sentence_shade(gain: float) -> str:
+    return "unread" if math.isnan(gain) else f"s{bisect(SENTENCE_STEPS, gain)}"
+
+
+def macros(template: str) -> Any:
+    return _templates().get_template(template).module
+
+
 def write_page(file: Location, template: str, **values: Any) -> None:
     file.write(_templates().get_template(template).render(values).encode())
 
 
+@cache
 def score_command(run: Run, method: str) -> str:
     """The command that scores a review again as this run did."""
     settings = settings_of(run, method)
@@ -35,6 +48,7 @@ def score_command(run: Run, method: str) -> str:
         model += f"@{settings['revision']}"
     words = ["selfcond", "score", "INPUT", "-o", "NEW_RUN", "--model", model, "--hints", method]
     words += [word for name in _FLAGS if name in settings for word in (f"--{name.replace('_', '-')}", settings[name])]
+    words += ["--parser", "fast"] if parser_name(settings.get("parser", "")) == "fast" else []
     words += ["--weights-from", "THIS_RUN"] if "weights" in settings else []
     return shlex.join(map(str, words))
 
@@ -49,8 +63,9 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"count": "{:,.0f}".format, "percent": percent, "share": "{:.1%}".format}
-    environment.filters |= {"shade": shade, "printable": printable}
-    environment.globals |= {"GAIN_STEPS": GAIN_STEPS, "SHADES": SHADES}
+    environment.filters |= {"shade": shade, "sentence_shade": sentence_shade, "printable": printable}
+    environment.filters |= {"figure": figure, "p_value": p_value}
+    environment.globals |= {"GAIN_STEPS": GAIN_STEPS, "SHADES": SHADES, "today": date.today}
     environment.globals |= {"score_command": score_command, "settings_of": settings_of}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

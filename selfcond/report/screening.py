@@ -1,103 +1,90 @@
-"""A screening as two tables and one page."""
+"""A screening's folder: its tables, the program chair's page, and a page for each area chair."""
 
+import re
+from collections.abc import Hashable, Mapping
+from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from rich.console import Console
 
-from selfcond.analysis import patterns
-from selfcond.analysis.conformal import PERMITTED
-from selfcond.analysis.explanation import explain_rows
-from selfcond.analysis.learning import SIGNALS
-from selfcond.analysis.screening import TOO_SHORT, Screening
-from selfcond.inputs.regimes import REGIMES
+from selfcond.analysis import decisions, patterns
+from selfcond.inputs.cells import digest
 from selfcond.parquet import write_table
+from selfcond.report import records
 from selfcond.report.pages import write_page
 from selfcond.report.plots.embedded import against_reference
-from selfcond.report.text import percent, printable, write_csv
-from selfcond.runs.statuses import OK
+from selfcond.report.summary import Report, counts
+from selfcond.report.text import figure, p_value, write_csv
 from selfcond.storage import Location
 
-TEXTS_SHOWN = 300
-_VALUES = ("score", "wording", "combined")
+CHAIRS = "area-chairs"
+MERGED = "merged-decisions.csv"
+_SHOWN = ("review_id", "paper_id", "title", "url", "reviewer_id", "review_words", "flagged", "reason", "note", "error")
+_ROUNDED = {"score": figure, "wording": figure, "p_value": p_value}
 
 
-def write(screening: Screening, folder: Location) -> None:
-    reviews, judged, calibration = screening.reviews, screening.judged, screening.calibration
+def write(report: Report) -> None:
+    screening, folder, reviews = report.screening, report.folder, report.screening.reviews
+    stale = {*(folder / records.FOLDER).files(), *(it for it in (folder / CHAIRS).files() if it.suffix == ".html")}
+    held = records.render(screening, records.worth_holding(screening))
+    beside = records.write_beside(folder, dict(islice(held.items(), records.IN_THE_PAGE, None)), reviews.review_id)
+    inside = dict(islice(held.items(), records.IN_THE_PAGE))
+    _write_page(report, folder / "report.html", reviews.assign(file=pd.Series(beside, dtype="str")), inside)
+    stale -= {folder / name for name in beside.values()}
+    by_paper = reviews.groupby("paper_id").indices
+    for chair, papers in report.chairs.items():
+        own = reviews.iloc[sorted(place for paper in papers for place in by_paper[paper])]
+        page = folder / CHAIRS / f"{_file_name(chair)}.html"
+        _write_page(report, page, own, {place: held[place] for place in own.index if place in held}, chair)
+        stale.discard(page)
+    write_table(folder / "screening.parquet", screening.table)
+    write_csv(folder / "screening.csv", screening.table.to_pandas(integer_object_nulls=True))
+    if report.decisions:
+        merged = pd.DataFrame(report.decisions).drop(columns="others").sort_values("review_id", kind="stable")
+        write_csv(folder / MERGED, merged.assign(clash=merged.review_id.isin(decisions.clashes(report.decisions))))
+    else:
+        stale.add(folder / MERGED)
+    for file in stale:
+        file.delete()
+
+
+def _write_page(
+    report: Report, file: Location, reviews: pd.DataFrame, held: Mapping[Hashable, bytes], chair: str | None = None
+) -> None:
+    """An area chair's page holds nothing that comes from another's papers, not even a count."""
+    screening, calibration, ids = report.screening, report.screening.calibration, set(reviews.review_id)
     label = "Score and wording, combined" if calibration.learned else "Score"
+    data = {
+        "reviews": _by_column(reviews.assign(record=pd.Series(range(len(held)), list(held)))),
+        "reviewers": [] if chair else [(id_, float(p_value(it))) for id_, it in screening.reviewers.items()],
+        "groups": [] if chair else report.groups,
+        "decisions": [it._asdict() for it in report.decisions if not chair or it.review_id in ids],
+        "file": f"decisions-{_file_name(chair)}.csv" if chair else decisions.OWN,
+    }
     write_page(
-        folder / "report.html",
+        file,
         "report.html",
         screening=screening,
-        counts=_counts(screening),
+        chair=chair,
+        notices=[] if chair else report.notices(),
+        counts=counts(reviews, screening.promise.fpr),
         patterns=patterns,
-        chart=against_reference(judged, calibration.reference, label) if len(judged) else None,
-        explanations=explain_rows(screening.runs, judged.head(TEXTS_SHOWN)),
-        data=_page_data(screening),
+        chart=not chair and len(judged := screening.judged) and against_reference(judged, calibration.reference, label),
+        records=map(records.inline, held.values()),
+        data=data,
     )
-    write_table(folder / "screening.parquet", screening.table)
-    write_csv(folder / "screening.csv", reviews[screening.columns.names])
 
 
-def show(screening: Screening, console: Console) -> None:
-    counts, fpr = _counts(screening), screening.promise.fpr
-    console.print(
-        f"Flagged {counts['flagged']:,} of {counts['judged']:,} judged reviews, at a rate of {percent(fpr)}. "
-        f"If every reviewer had kept the rules, up to about {counts['expected']:,} would be flagged all the same.\n"
-        f"Not judged: {counts['too_short']:,} too short, {counts['not_scored']:,} not scored.",
-        soft_wrap=True,
-    )
-    for warning in screening.warnings:
-        console.print(printable(f"Warning: {warning}"), style="yellow", soft_wrap=True)
+def _by_column(reviews: pd.DataFrame) -> dict[str, dict[str, list[Any]]]:
+    """Each column's distinct values, and each row's position among them, or −1: half the room that rows would take."""
+    columns = {name: reviews[name] for name in (*_SHOWN, "raised_by", "file", "record") if name in reviews}
+    for name, rounded in _ROUNDED.items():
+        if name in reviews:
+            columns[name] = reviews[name].map(rounded, na_action="ignore").astype(float)
+    packed = {name: pd.factorize(column) for name, column in columns.items()}
+    return {name: {"values": values.tolist(), "codes": codes.tolist()} for name, (codes, values) in packed.items()}
 
 
-def _counts(screening: Screening) -> dict[str, float]:
-    reviews, judged = screening.reviews, len(screening.judged)
-    expected = screening.promise.fpr * judged
-    return {
-        "scored": (reviews.status == OK).sum(),
-        "judged": judged,
-        "flagged": reviews.flagged.sum(),
-        "expected": round(expected) if expected >= 10 else float(f"{expected:.2g}"),
-        "too_short": (reviews.reason == TOO_SHORT).sum(),
-        "not_scored": (reviews.status != OK).sum(),
-        "named": screening.judged.reviewer_id.notna().sum(),
-    }
-
-
-def _page_data(screening: Screening) -> dict[str, Any]:
-    """What report.js needs, by column, which takes half the room that rows would."""
-    reviews, bands, learned = screening.reviews, screening.promise.bands, screening.calibration.learned
-    columns = reviews[[*screening.columns.names, "review_words", "error"]].round(dict.fromkeys(_VALUES, 4))
-    columns["band"] = None
-    for index, band in enumerate(bands):
-        inside = band.holds(reviews.review_words) & reviews.p_value.notna()
-        columns.loc[inside, "band"] = index
-        for regime in PERMITTED:
-            columns.loc[inside, regime] = band.at_or_below(regime, reviews.combined[inside])
-
-    def outline(regime: str, scores: np.ndarray) -> dict[str, Any]:
-        marks = np.quantile(scores, np.linspace(0, 1, min(len(scores), 200))).round(4).tolist()
-        return {"regime": regime, "name": REGIMES[regime], "size": len(scores), "marks": marks}
-
-    return {
-        "reviews": {name: _packed(column) for name, column in columns.items()},
-        "bands": [
-            {
-                "words": str(band),
-                "threshold": band.threshold(screening.promise.fpr),
-                "classes": [outline(regime, scores) for regime, scores in band.scores.items()],
-            }
-            for band in bands
-        ],
-        "reviewers": list(screening.reviewers.items()),
-        "signals": learned and learned.model_dump(include=set(SIGNALS)),
-        "rate": percent(screening.promise.fpr),
-    }
-
-
-def _packed(column: pd.Series) -> dict[str, list[Any]]:
-    """A column's distinct values, and each row's position among them; −1 for null."""
-    codes, values = pd.factorize(column)
-    return {"values": values.tolist(), "codes": codes.tolist()}
+def _file_name(chair: str) -> str:
+    """Two names that differ only in case or punctuation get different files, on any disk."""
+    return f"{re.sub('[^A-Za-z0-9]+', '-', chair).strip('-')[:60]}-{digest(chair)[:6]}".lstrip("-")

@@ -20,6 +20,15 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text.replace("\r", ""))
 
 
+def figure(value: float) -> str:
+    """A score, to the same digits wherever it is shown."""
+    return f"{value:.3f}"
+
+
+def p_value(value: float) -> str:
+    return f"{max(value, 0.0001):.4f}"
+
+
 def percent(share: float) -> str:
     """A rate that was asked for, such as 0.5%, with no more digits than it has."""
     return f"{100 * share:g}%"
@@ -39,7 +48,10 @@ def table(title: str, labels: Sequence[str], numbers: Sequence[str], rows: Itera
 
 def write_csv(file: Location, frame: pd.DataFrame) -> None:
     """Write a table in which text that a spreadsheet would run as a formula has an apostrophe in front."""
-    cells = frame.astype(object).map(
-        lambda cell: f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    file.write(
+        frame.astype(object).map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\r\n").encode()
     )
-    file.write(cells.to_csv(index=False, lineterminator="\r\n").encode())

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -55,11 +55,14 @@ class Run:
     def tokens(self, keys: Collection[str], columns: Sequence[str] | None = None) -> pa.Table:
         """The stored detail of the results with these values of `result_key`, one row each, in no given order."""
         names = list(dict.fromkeys(["result_key", *(columns or TOKENS.names)]))
-        wanted = pa.array(list(keys), pa.string())
-        found = (
-            rows for file in parts(self.folder / "tokens") for rows in read_rows(file, "result_key", wanted, names)
-        )
-        return latest(stack(found, pa.schema(map(TOKENS.field, names))))
+        return latest(stack(self.token_batches(keys, names), pa.schema(map(TOKENS.field, names))))
+
+    def token_batches(self, keys: Collection[str], columns: Sequence[str]) -> Iterator[pa.Table]:
+        """The same, a few rows at a time. A key may come twice, and the later is right."""
+        names, wanted = list(dict.fromkeys(["result_key", *columns])), pa.array(list(keys), pa.string())
+        for file in parts(self.folder / "tokens"):
+            for rows in read_rows(file, "result_key", wanted, names):
+                yield stack([rows], pa.schema(map(TOKENS.field, names)))
 
     def weights(self) -> bytes:
         file = self.folder / WEIGHTS

@@ -44,12 +44,13 @@ class Plan:
         retry_failed: bool,
         prune: bool,
         reparse: bool = False,
+        unlabelled: str | None = None,
         guard: Callable[[], None] = lambda: None,
     ) -> None:
         stored = stored_run(folder)
         self.digests = FileDigests(folder / FILES)
         self.digests.note(shards)
-        found = survey(shards, self.digests, settings.required, settings.needs_paper)
+        found = survey(shards, self.digests, settings.required, settings.needs_paper, unlabelled)
         self.task = task = settings.task(found, stored, choose_device)
         if stored:
             task.record = continuing(stored, task.record)

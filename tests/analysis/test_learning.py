@@ -125,10 +125,10 @@ def test_the_evidence_adds_up_to_the_value(calibration):
     model, text = calibration.learned.model, worded(reviews(1)).review.iloc[-1]
     evidence = model.evidence(text)
     assert (
-        evidence.sum() == pytest.approx(model.read([text])[0])
-        and evidence.index[0] in DIALECTS["beta"] + DIALECTS["FD"]
+        sum(part for _, part in evidence) == pytest.approx(model.read([text])[0])
+        and evidence[0][0] in DIALECTS["beta"] + DIALECTS["FD"]
     )
-    assert model.evidence("").empty
+    assert model.evidence("") == []
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,18 @@ def read_csv(file):
 
 def test_evaluate_prints_json_with_the_promised_keys(cli, run):
     printed = json.loads(cli("evaluate", run.folder, "--json").out)
-    assert list(printed) == ["auc", "tpr", "controls", "ladder", "by", "lexical", "rewrites", "left_out", "notes"]
+    assert list(printed) == [
+        "auc",
+        "tpr",
+        "controls",
+        "ladder",
+        "by",
+        "lexical",
+        "rewrites",
+        "differences",
+        "left_out",
+        "notes",
+    ]
     assert " ".join(printed["auc"][0]) == "model method higher lower generator auc low high n_higher n_lower"
     pooled = [(row["higher"], row["lower"]) for row in printed["auc"] if row["generator"] is None]
     assert pooled == [("H", "FD"), ("MP", "FD"), ("H", "MP")]
@@ -120,7 +131,9 @@ def test_screen_writes_one_row_for_each_review(cli, run, calibrated, tmp_path):
     done = cli("screen", run.folder, "--calibration", calibrated[1], "-o", tmp_path, "--fpr", 0.05)
     table, lines = pd.read_parquet(tmp_path / "screening.parquet"), read_csv(tmp_path / "screening.csv")
     assert f"Flagged {table.flagged.sum()} of 95" in done.out
-    assert " ".join(table) == "review_id paper_id title url reviewer_id score p_value flagged reason note"
+    assert " ".join(table.columns[:10]) == "review_id paper_id title url reviewer_id score p_value flagged reason note"
+    assert set(table.columns[10:]) == {"regime", "generator", "derived_from", "n_bullets"}
+    assert list(table.regime) == [id_.rpartition("-")[2] for id_ in table.review_id]
     assert [line["review_id"] for line in lines] == list(table.review_id)
     assert (len(table), table.p_value.dropna().is_monotonic_increasing) == (96, True)
     assert (set(table.title.dropna()), {line["title"] for line in lines}) == ({HOSTILE}, {"", f"'{HOSTILE}"})
@@ -140,3 +153,28 @@ def test_the_offline_commands_import_neither_torch_nor_ray():
     modules = ", ".join(f"selfcond.report.{name}" for name in ("evaluation", "explanation", "calibration", "screening"))
     check = f"import sys, selfcond.cli.analysing, {modules}; print({{'torch', 'ray'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+def test_screen_gives_the_share_flagged_in_each_group_as_json(cli, run, calibrated, tmp_path):
+    screen = "screen", run.folder, "--calibration", calibrated[1], "-o", tmp_path, "--fpr=0.05"
+    summary = json.loads(cli(*screen, "--by=generator", "--json").out)
+    table = pd.read_parquet(tmp_path / "screening.parquet").dropna(subset="p_value")
+    assert (summary["judged"], summary["flagged"]) == (len(table), table.flagged.sum())
+    alpha, nobody = (next(it for it in summary["by"] if it["value"] == value) for value in ("alpha", None))
+    assert alpha["low"] < alpha["share"] == table.flagged[table.generator == "alpha"].mean() < alpha["high"]
+    assert nobody["judged"] == (table.regime == "H").sum()
+    assert "95% interval" in cli(*screen, "--by=generator").out and "no such column" in cli(*screen, "--by=x").err
+
+
+def test_evaluate_gives_a_paired_interval_for_the_difference_of_two_scores(cli, tmp_path):
+    rows = reviews(40).assign(score=lambda it: it.score + np.random.default_rng(0).normal(0, 0.2, len(it)))
+    helped = rows.assign(score=rows.score - 0.1 * (rows.regime == "FD"), method="prefix")
+    run = write_run(tmp_path, pd.concat([rows.assign(method="suffix"), helped]), detailed=0)
+    printed = json.loads(cli("evaluate", run.folder, "--json").out)
+    first, second = (
+        row for row in printed["auc"] if (row["higher"], row["lower"], row["generator"]) == ("H", "FD", None)
+    )
+    paired = printed["differences"][0]
+    assert paired["difference"] == pytest.approx(first["auc"] - second["auc"])
+    assert 0 < paired["low"] < paired["high"] and first["low"] < second["high"]
+    assert "One score's AUC less another's" in cli("evaluate", run.folder).out

@@ -18,7 +18,8 @@ def venue(tmp_path, monkeypatch, inline):
 
 def test_the_calibration_and_the_run_give_the_screening_that_they_gave(cli, venue):
     assert cli("screen", "run", "--calibration=calibration.json", "-o", "out", "--fpr=0.05").code == 0
-    assert (venue / "out/screening.csv").read_bytes() == (venue / "screening.csv").read_bytes()
+    now, then = ((venue / name).read_text().splitlines() for name in ("out/screening.csv", "screening.csv"))
+    assert all(new.startswith(f"{old},") for new, old in zip(now, then, strict=True))  # The input's columns follow.
 
 
 def test_the_run_takes_a_late_review_under_a_new_parser(cli, inline, venue, monkeypatch):

@@ -1,26 +1,32 @@
-"use strict";
+// Tables that can be sorted, and that draw a page of rows at a time.
 
 const PAGE = 25;
+const byId = (id) => document.getElementById(id);
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** The rows of the list in which a link was last followed, in the order shown. */
+let followed = null;
 
 /** A new element. Strings among the children become text, never markup. */
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter((child) => child != null));
+  node.append(...children.filter((child) => child != null && child !== false));
   return node;
 }
 
 /**
- * Fill `holder` with a table that can be searched and sorted, and that draws a page of rows at a time.
- * A column has a `name` and a `key`; `digits` makes it a number, and `link` gives each row's address.
+ * Fill `holder` with a table, and give it a `refresh` for when its rows' values change.
+ * A column has a `name` and a `key`; `digits` makes it a number, and `link` names the view that its value opens.
  */
 function list(holder, rows, columns) {
-  if (!rows.length) return holder.replaceChildren(element("p", { className: "quiet" }, "None."));
-  const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search" });
+  if (!rows.length) {
+    holder.replaceChildren(element("p", { className: "quiet" }, "None."));
+    return holder;
+  }
   const count = element("span", { className: "quiet", role: "status" });
   const more = element("button", {}, "Show more");
-  const body = element("tbody");
+  const body = element("tbody", { onclick: () => (followed = ordered) });
   const headings = columns.map(heading);
-  const searched = columns.filter((column) => column.digits === undefined);
   let ordered = rows;
   let limit = PAGE;
 
@@ -37,49 +43,42 @@ function list(holder, rows, columns) {
   }
 
   function draw() {
-    const wanted = search.value.trim().toLowerCase();
-    const matches = (row) => searched.some((column) => row[column.key]?.toLowerCase().includes(wanted));
-    const found = wanted ? ordered.filter(matches) : ordered;
     const line = (row) =>
       element("tr", { className: row.flagged ? "flagged" : "" }, ...columns.map((column) => cell(row, column)));
-    body.replaceChildren(...found.slice(0, limit).map(line));
-    count.textContent = `${Math.min(limit, found.length).toLocaleString("en")} of ${found.length.toLocaleString("en")} `;
-    more.hidden = found.length <= limit;
+    body.replaceChildren(...ordered.slice(0, limit).map(line));
+    count.textContent = `${Math.min(limit, rows.length).toLocaleString("en")} of ${rows.length.toLocaleString("en")} `;
+    more.hidden = rows.length <= limit;
   }
 
-  search.oninput = () => {
-    limit = PAGE;
-    draw();
-  };
   more.onclick = () => {
+    const first = limit;
     limit += 4 * PAGE;
     draw();
+    body.rows[first].querySelector("a")?.focus();
   };
-  holder.replaceChildren(element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body));
-  if (rows.length > PAGE || holder.id === "queue") {
-    holder.prepend(search);
-    holder.append(element("p", {}, count, more));
-  }
+  holder.refresh = draw;
+  holder.replaceChildren(
+    element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body),
+    ...(rows.length > PAGE ? [element("p", {}, count, more)] : []),
+  );
   draw();
+  return holder;
+}
+
+function address(view, id) {
+  return `#${view}/${encodeURIComponent(id)}`;
 }
 
 function cell(row, column) {
   const value = row[column.key];
-  const text = value == null || column.digits === undefined ? value : figure(value, column.digits);
-  const content = column.link && text != null ? element("a", { href: column.link(row) }, text) : text;
+  const text = value == null || column.digits === undefined ? value : value.toFixed(column.digits);
+  const content = column.link && text != null ? element("a", { href: address(column.link, value) }, text) : text;
   return element("td", { className: alignment(column) }, content);
-}
-
-/** A number too small for its digits is shown with an exponent, never as zero. */
-function figure(value, digits) {
-  return value > 0 && value < 10 ** -digits ? value.toExponential(1) : value.toFixed(digits);
 }
 
 function alignment(column) {
   return column.digits === undefined ? "" : "number";
 }
-
-const collator = new Intl.Collator("en", { numeric: true });
 
 /** Missing values go last in either direction. */
 function compare(one, other, direction) {

@@ -1,0 +1,1 @@
+"""A whole conference: from its reviews to a short list, and clearing up afterwards."""

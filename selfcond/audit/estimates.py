@@ -1,0 +1,140 @@
+"""`selfcond audit --dry-run`: the time and memory of each stage, from its arithmetic and this machine's speed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import torch
+
+from selfcond.audit.stages import Audit, Stage
+from selfcond.bench.meter import matrix_rate, metered
+from selfcond.generation.local import BATCH_TOKENS
+from selfcond.papers.parser import SECONDS_PER_PAGE
+from selfcond.pipeline.placement import choose_device
+from selfcond.pipeline.private_ray import usable_cpus
+from selfcond.proxy import loading
+from selfcond.proxy.arithmetic import H100_FLOPS, TARGET_SHARE, Arithmetic
+from selfcond.tasks.generate.settings import PAPER_TOKENS
+from selfcond.tasks.models import Models
+from selfcond.tasks.score import dry_run
+from selfcond.tasks.score.settings import ScoreSettings
+
+# Measured on two cores: see docs/performance.md.
+_START_SECONDS, _RAY_BYTES, _ROW_BYTES = 45, 2.5e9, 6e3
+_ANALYSIS_SECONDS, _ANALYSIS_BYTES = 2e-3, 25e3  # for each review
+_H100_BYTES_A_SECOND = 3e12
+_DELEGATED_TOKENS, _CHARACTERS_A_TOKEN = 700, 4.5  # as is usual
+
+
+class Cost(NamedTuple):
+    stage: str
+    reviews: int
+    seconds: float | None  # None for a server, whose speed we cannot know
+    memory: float  # bytes of the machine's, or of each GPU's
+    device: str
+
+
+@dataclass(frozen=True)
+class _Speed:
+    flops: float
+    bytes_a_second: float
+
+
+def costs(audit: Audit) -> Iterator[Cost]:
+    finished = audit.finished_generations()
+    reference = audit.scoring_reference(finished)
+    left, survey = _estimate(reference, prune=True), audit.reference_plan.manifest.survey
+    paper_tokens = sum(it.tokens for it in left.papers.values()) / max(len(left.papers), 1)
+    coming = 0
+    for stage in audit.generations:
+        plan = audit.plan(stage)
+        picks = [pick for some in plan.picks.values() for pick in some if pick.item.fields["regime"] in (None, "H")]
+        coming += len(picks) if stage in finished else survey.carried["regime"].to_pylist().count("H")
+        lengths = [pick.row.review_characters / _CHARACTERS_A_TOKEN for pick in picks]
+        if plan.task.models.clients or not picks:
+            yield Cost(stage.name, len(picks), None if picks else 0, _RAY_BYTES * bool(picks), "server" * bool(picks))
+        elif stage.settings.needs_paper:  # One paper's reviews make a batch.
+            prompt = max(
+                paper_tokens, min(PAPER_TOKENS, 2 * paper_tokens) * any(it.is_cut for it in left.papers.values())
+            )
+            yield _generating(
+                audit, stage, plan.task.models, len(picks), prompt, _DELEGATED_TOKENS, len({it.unit for it in picks})
+            )
+        else:
+            mean = sum(lengths) / len(picks)
+            yield _generating(audit, stage, plan.task.models, len(picks), mean, mean, len({it.unit for it in picks}))
+    yield _scoring(audit, reference, left, coming)
+    archive = audit.scoring_archive()
+    yield _scoring(audit, archive, current := _estimate(archive, archive.options.prune), 0)
+    for name, reviews in (("calibrating", left.all_reviews + coming), ("screening", current.all_reviews)):
+        yield Cost(name, reviews, 5 + _ANALYSIS_SECONDS * reviews, 1e9 + _ANALYSIS_BYTES * reviews, "cpu")
+
+
+def _estimate(stage: Stage, prune: bool) -> dry_run.Estimate:
+    assert isinstance(stage.settings, ScoreSettings)
+    it = stage.options
+    return dry_run.estimate(stage.settings, stage.inputs, str(stage.folder), it.retry_failed, prune, it.reparse)
+
+
+def _scoring(audit: Audit, stage: Stage, left: dry_run.Estimate, coming: int) -> Cost:
+    """A review that is still to be generated costs what the reference's own do, their papers aside."""
+    if not (reviews := len(left.reviews) + coming):
+        return Cost(stage.name, 0, 0, 0, "")
+    models = audit.reference_plan.task.models
+    device, speed, arithmetic = _hardware(audit, models)
+    paper = max((it.tokens for it in left.papers.values()), default=0)
+    flops = (
+        left.flops
+        + coming * arithmetic.reading(paper, _DELEGATED_TOKENS)
+        + coming * _DELEGATED_TOKENS * arithmetic.scored
+    )
+    model_seconds = flops / (TARGET_SHARE * speed.flops)
+    parsing = left.pdf_pages * SECONDS_PER_PAGE[left.parser] / usable_cpus()
+    seconds = max(model_seconds, parsing) if device == "cuda" else model_seconds + parsing
+    memory = _model_bytes(models, paper + _DELEGATED_TOKENS, device) + _ROW_BYTES * reviews * (device == "cpu")
+    return Cost(stage.name, reviews, _START_SECONDS + seconds, memory, device)
+
+
+def _generating(
+    audit: Audit, stage: Stage, models: Models, reviews: int, prompt: float, reply: float, units: int
+) -> Cost:
+    """Each step of a batch reads all the weights, and a batch lasts as long as its longest reply."""
+    device, speed, arithmetic = _hardware(audit, models)
+    batches = max(units, reviews * (prompt + reply) / BATCH_TOKENS)
+    reading = reviews * arithmetic.reading(0, prompt + 2 * reply) / (TARGET_SHARE * speed.flops)
+    steps = 2 * reply * batches * models.checkpoints[0].weight_bytes(models.dtype) / speed.bytes_a_second
+    memory = _model_bytes(models, reviews / batches * (prompt + reply), device)
+    return Cost(stage.name, reviews, _START_SECONDS + reading + steps, memory, device)
+
+
+def _model_bytes(models: Models, tokens: float, device: str) -> float:
+    """The weights, and the keys and values of so many tokens."""
+    checkpoint = models.checkpoints[0]
+    config, weights = loading.load_config(checkpoint).get_text_config(), checkpoint.weight_bytes(models.dtype)
+    heads = getattr(config, "num_attention_heads", 1)
+    width = config.hidden_size * (getattr(config, "num_key_value_heads", None) or heads) / heads
+    cache = 2 * config.num_hidden_layers * width * tokens * weights / checkpoint.parameters
+    return weights + cache + (_RAY_BYTES if device == "cpu" else 1e9)
+
+
+def _hardware(audit: Audit, models: Models) -> tuple[str, _Speed, Arithmetic]:
+    """GPUs that are elsewhere count as H100s."""
+    device = choose_device(audit.cluster, audit.options.device, models.parameters)
+    arithmetic = Arithmetic.of(loading.load_config(models.checkpoints[0]), models.parameters)
+    if device == "cpu":
+        return device, _measured(device, models.dtype), arithmetic
+    one = _measured(device, models.dtype) if torch.cuda.is_available() else _Speed(H100_FLOPS, _H100_BYTES_A_SECOND)
+    gpus = max(1, sum(node.gpus for node in audit.cluster.nodes()))
+    return device, _Speed(gpus * one.flops, gpus * one.bytes_a_second), arithmetic
+
+
+@cache
+@torch.inference_mode()
+def _measured(name: str, dtype: str) -> _Speed:
+    device, kind = torch.device(name), loading.torch_dtype(dtype)
+    weights = torch.ones(8192, 8192, device=device, dtype=kind)
+    with metered(device) as reading:
+        for _ in range(5):
+            torch.mv(weights, weights[0])
+    return _Speed(matrix_rate(device, kind), 5 * weights.nbytes / reading.seconds)

@@ -1,0 +1,72 @@
+"""The reviews' records that a report holds, and the files beside it for those that it has no room for."""
+
+import base64
+import json
+import re
+import zlib
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from selfcond.analysis.explanation import Explanation, explain_each
+from selfcond.analysis.screening import Screening
+from selfcond.inputs.cells import digest
+from selfcond.report.outcome import Outcomes
+from selfcond.report.pages import macros
+from selfcond.runs.statuses import OK
+from selfcond.storage import Location
+
+IN_THE_PAGE = 1000  # about 10 MB, which a browser opens at once
+PER_FILE = 200
+FOLDER = "report-texts"
+
+
+def worth_holding(screening: Screening) -> pd.DataFrame:
+    """Whole papers: those of every flag, note and listed reviewer, and then others as far as the page has room."""
+    reviews = screening.reviews
+    leads = reviews.flagged | reviews.note.notna() | reviews.reviewer_id.isin(screening.reviewers.index)
+    needed = reviews.paper_id[leads].unique()
+    papers = pd.Index(pd.concat([pd.Series(needed), reviews.paper_id]).unique())
+    scored = reviews[reviews.status == OK]
+    ordered = scored.iloc[np.argsort(papers.get_indexer(scored.paper_id), kind="stable")]
+    fitting = ordered.paper_id[~ordered.paper_id.isin(ordered.paper_id.iloc[IN_THE_PAGE:])]
+    return ordered[ordered.paper_id.isin([*needed, *fitting])]
+
+
+def render(screening: Screening, reviews: pd.DataFrame) -> dict[Hashable, bytes]:
+    """Each record as compressed JSON, by the review's place in the queue, in the order of `reviews`."""
+    outcomes, whole = Outcomes(screening.calibration, screening.promise), macros("review.html").whole
+    records = dict.fromkeys(reviews.index, b"")
+    for place, it in explain_each(screening.runs, reviews):
+        record = {"html": str(whole(it, outcomes.of(it.row, it.text))), **_tokens(it)}
+        records[place] = zlib.compress(json.dumps(record, separators=(",", ":")).encode(), 1)
+    return records
+
+
+def inline(record: bytes) -> str:
+    """Fit for a script element."""
+    return zlib.decompress(record).decode().replace("<", "\\u003c")
+
+
+def write_beside(folder: Location, records: Mapping[Hashable, bytes], ids: pd.Series) -> dict[Hashable, str]:
+    """Returns each record's file. A page on a disk may load a script, but no other file.
+
+    Files are named by their content, so a page that is still open never gets another screening's record.
+    """
+    places: Sequence[Hashable] = list(records)
+    files: dict[Hashable, str] = {}
+    for some in (places[start : start + PER_FILE] for start in range(0, len(places), PER_FILE)):
+        held = {ids[place]: base64.b64encode(records[place]).decode() for place in some}
+        script = f"arrived({json.dumps(held)});".encode()
+        (folder / (name := f"{FOLDER}/{digest(script)}.js")).write(script)
+        files |= dict.fromkeys(some, name)
+    return files
+
+
+def _tokens(explanation: Explanation) -> dict[str, list[int]]:
+    """Each piece's length as it is shown, without carriage returns, and its gain in hundredths."""
+    ends, gains = explanation.tokens()
+    returns = [found.start() for found in re.finditer("\r", explanation.text)]
+    lengths = np.diff(ends - np.searchsorted(returns, ends), prepend=0)
+    return {"lengths": lengths.tolist(), "gains": np.nan_to_num(100 * gains).round().astype(int).tolist()}
