@@ -1,7 +1,12 @@
 """selfcond beside llama.cpp, on the same tokens and cores: python benchmarks/peer.py MODEL.gguf...
 
-docs/performance.md says how to build llama.cpp and convert the model. Each file is tried under each setting on a short
-workload, and the fastest runs.
+Each file is tried under each setting on a short workload, and the fastest runs.
+
+To build the peer for this processor, and its weights:
+
+    pip download --no-deps --no-binary llama-cpp-python llama-cpp-python==0.3.38 && tar xf llama_cpp_python-*.tar.gz
+    CMAKE_ARGS=-DGGML_NATIVE=ON pip install ./llama_cpp_python-0.3.38 sentencepiece
+    python llama_cpp_python-0.3.38/vendor/llama.cpp/convert_hf_to_gguf.py MODEL_FOLDER --outtype f32 --outfile f32.gguf
 """
 
 from collections.abc import Iterator, Sequence

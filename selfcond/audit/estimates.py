@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from statistics import fmean
 from typing import NamedTuple
 
 import torch
@@ -15,7 +16,7 @@ from selfcond.pipeline.placement import choose_device
 from selfcond.pipeline.private_ray import usable_cpus
 from selfcond.proxy import loading
 from selfcond.proxy.arithmetic import H100_FLOPS, TARGET_SHARE, Arithmetic
-from selfcond.tasks.generate.settings import PAPER_TOKENS
+from selfcond.tasks.generate.settings import GenerateSettings
 from selfcond.tasks.models import Models
 from selfcond.tasks.score import dry_run
 from selfcond.tasks.score.settings import ScoreSettings
@@ -23,8 +24,10 @@ from selfcond.tasks.score.settings import ScoreSettings
 # Measured on two cores: see docs/performance.md.
 _START_SECONDS, _RAY_BYTES, _ROW_BYTES = 45, 2.5e9, 6e3
 _ANALYSIS_SECONDS, _ANALYSIS_BYTES = 2e-3, 25e3  # for each review
+_WEIGHT_READS, _CACHE_READS = 2, 8  # A step of generation takes as long as reading each so many times.
+_BESIDE = {"cpu": _RAY_BYTES, "cuda": 3e9}  # bytes beside the model's; a guess for a GPU
 _H100_BYTES_A_SECOND = 3e12
-_DELEGATED_TOKENS, _CHARACTERS_A_TOKEN = 700, 4.5  # as is usual
+_PAPER_TOKENS, _DELEGATED_TOKENS, _CHARACTERS_A_TOKEN = 12_000, 700, 4.5  # as is usual
 
 
 class Cost(NamedTuple):
@@ -43,31 +46,16 @@ class _Speed:
 
 def costs(audit: Audit) -> Iterator[Cost]:
     finished = audit.finished_generations()
-    reference = audit.scoring_reference(finished)
-    left, survey = _estimate(reference, prune=True), audit.reference_plan.manifest.survey
-    paper_tokens = sum(it.tokens for it in left.papers.values()) / max(len(left.papers), 1)
+    reference, archive = audit.scoring_reference(finished), audit.scoring_archive()
+    then, now = _estimate(reference, prune=True), _estimate(archive, archive.options.prune)
+    human = audit.reference_plan.manifest.survey.carried["regime"].to_pylist().count("H")
     coming = 0
     for stage in audit.generations:
-        plan = audit.plan(stage)
-        picks = [pick for some in plan.picks.values() for pick in some if pick.item.fields["regime"] in (None, "H")]
-        coming += len(picks) if stage in finished else survey.carried["regime"].to_pylist().count("H")
-        lengths = [pick.row.review_characters / _CHARACTERS_A_TOKEN for pick in picks]
-        if plan.task.models.clients or not picks:
-            yield Cost(stage.name, len(picks), None if picks else 0, _RAY_BYTES * bool(picks), "server" * bool(picks))
-        elif stage.settings.needs_paper:  # One paper's reviews make a batch.
-            prompt = max(
-                paper_tokens, min(PAPER_TOKENS, 2 * paper_tokens) * any(it.is_cut for it in left.papers.values())
-            )
-            yield _generating(
-                audit, stage, plan.task.models, len(picks), prompt, _DELEGATED_TOKENS, len({it.unit for it in picks})
-            )
-        else:
-            mean = sum(lengths) / len(picks)
-            yield _generating(audit, stage, plan.task.models, len(picks), mean, mean, len({it.unit for it in picks}))
-    yield _scoring(audit, reference, left, coming)
-    archive = audit.scoring_archive()
-    yield _scoring(audit, archive, current := _estimate(archive, archive.options.prune), 0)
-    for name, reviews in (("calibrating", left.all_reviews + coming), ("screening", current.all_reviews)):
+        yield (cost := _generating(audit, stage, then))
+        coming += cost.reviews if stage in finished else human
+    yield _scoring(audit, reference, then, coming)
+    yield _scoring(audit, archive, now, 0)
+    for name, reviews in (("calibrating", then.all_reviews + coming), ("screening", now.all_reviews)):
         yield Cost(name, reviews, 5 + _ANALYSIS_SECONDS * reviews, 1e9 + _ANALYSIS_BYTES * reviews, "cpu")
 
 
@@ -92,30 +80,41 @@ def _scoring(audit: Audit, stage: Stage, left: dry_run.Estimate, coming: int) ->
     model_seconds = flops / (TARGET_SHARE * speed.flops)
     parsing = left.pdf_pages * SECONDS_PER_PAGE[left.parser] / usable_cpus()
     seconds = max(model_seconds, parsing) if device == "cuda" else model_seconds + parsing
-    memory = _model_bytes(models, paper + _DELEGATED_TOKENS, device) + _ROW_BYTES * reviews * (device == "cpu")
+    memory = (
+        sum(_model_bytes(models, paper + _DELEGATED_TOKENS))
+        + _BESIDE[device]
+        + _ROW_BYTES * reviews * (device == "cpu")
+    )
     return Cost(stage.name, reviews, _START_SECONDS + seconds, memory, device)
 
 
-def _generating(
-    audit: Audit, stage: Stage, models: Models, reviews: int, prompt: float, reply: float, units: int
-) -> Cost:
-    """Each step of a batch reads all the weights, and a batch lasts as long as its longest reply."""
+def _generating(audit: Audit, stage: Stage, reference: dry_run.Estimate) -> Cost:
+    """Replies grow a token at a time, at the speed of memory, and a batch lasts as long as its longest."""
+    assert isinstance(stage.settings, GenerateSettings)
+    plan = audit.plan(stage)
+    picks = [pick for some in plan.picks.values() for pick in some if pick.item.fields["regime"] in (None, "H")]
+    if not picks or (models := plan.task.models).clients:
+        return Cost(stage.name, len(picks), None if picks else 0, _RAY_BYTES * bool(picks), "cpu")
+    prompt = reply = fmean(pick.row.review_characters for pick in picks) / _CHARACTERS_A_TOKEN
+    if stage.settings.needs_paper:  # A generator reads on where the proxy's copy is cut.
+        sizes = [max(it.tokens, _PAPER_TOKENS * it.is_cut) for it in reference.papers.values()] or [_PAPER_TOKENS]
+        prompt, reply = min(fmean(sizes), plan.task.record.settings["max_paper_tokens"]), _DELEGATED_TOKENS
     device, speed, arithmetic = _hardware(audit, models)
-    batches = max(units, reviews * (prompt + reply) / BATCH_TOKENS)
-    reading = reviews * arithmetic.reading(0, prompt + 2 * reply) / (TARGET_SHARE * speed.flops)
-    steps = 2 * reply * batches * models.checkpoints[0].weight_bytes(models.dtype) / speed.bytes_a_second
-    memory = _model_bytes(models, reviews / batches * (prompt + reply), device)
-    return Cost(stage.name, reviews, _START_SECONDS + reading + steps, memory, device)
+    batches = max(len({pick.unit for pick in picks}), len(picks) * (prompt + reply) / BATCH_TOKENS)
+    longest = min(reply * min(len(picks) / batches, 3), stage.settings.max_new_tokens)
+    weights, cache = _model_bytes(models, len(picks) / batches * (prompt + longest / 2))
+    steps = batches * longest * (_WEIGHT_READS * weights + _CACHE_READS * cache) / speed.bytes_a_second
+    reading = len(picks) * arithmetic.reading(0, prompt + reply) / (TARGET_SHARE * speed.flops)
+    return Cost(stage.name, len(picks), _START_SECONDS + reading + steps, weights + 2 * cache + _BESIDE[device], device)
 
 
-def _model_bytes(models: Models, tokens: float, device: str) -> float:
-    """The weights, and the keys and values of so many tokens."""
+def _model_bytes(models: Models, tokens: float) -> tuple[float, float]:
+    """Of the weights, and of the keys and values of so many tokens."""
     checkpoint = models.checkpoints[0]
     config, weights = loading.load_config(checkpoint).get_text_config(), checkpoint.weight_bytes(models.dtype)
     heads = getattr(config, "num_attention_heads", 1)
     width = config.hidden_size * (getattr(config, "num_key_value_heads", None) or heads) / heads
-    cache = 2 * config.num_hidden_layers * width * tokens * weights / checkpoint.parameters
-    return weights + cache + (_RAY_BYTES if device == "cpu" else 1e9)
+    return weights, 2 * config.num_hidden_layers * width * tokens * weights / checkpoint.parameters
 
 
 def _hardware(audit: Audit, models: Models) -> tuple[str, _Speed, Arithmetic]:

@@ -32,7 +32,7 @@ MEASURES = pa.schema(
         column("draw_scores", pa.list_(pa.float64()), "Each draw's gain; with no draws, the score alone"),
         column("raw_score", pa.float64(), "A detector's score on its own scale"),
         column("base_logprob", pa.float64(), "Mean log-probability of a review token with no hint"),
-        column("review_words", pa.int32(), "Words of the review that were scored"),
+        column("review_words", pa.int32(), "Words that were scored; by characters in a script without spaces"),
         column("review_tokens", pa.int32(), "Tokens of the review that were scored"),
         column("paper_tokens", pa.int32(), "Tokens of the paper that the model read"),
         column("review_truncated", pa.bool_(), "The review was cut at its token limit"),

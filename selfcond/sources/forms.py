@@ -36,6 +36,7 @@ class Forms:
         self._chosen = {name for request in wanted for name in _named(request, names)}
         self._tally: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self._asked: dict[tuple[str, str], str] = {}
+        self._said: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))  # by field and paper
         self.has_prose = False  # by a field's name, or in more than a few words
 
     def text(self, review: Review) -> str:
@@ -50,6 +51,7 @@ class Forms:
                 tally[verdict := asked if self._chosen else _verdict(asked, answer)] += 1
                 if verdict == PROSE:
                     taken.append(answer)
+                    self._said[name][review.paper_id].append(hash(answer))
                     self.has_prose = self.has_prose or asked == PROSE or count_words(answer) >= _FEW_WORDS
         return "\n\n".join(taken)
 
@@ -67,18 +69,26 @@ class Forms:
         return {reason: count for reason, count in total.items() if reason != PROSE}
 
     def used(self) -> list[str]:
-        return list(dict.fromkeys(name for (_, name), tally in self._tally.items() if tally[PROSE]))
+        return list(self._said)
 
     def doubtful(self, is_unknown: bool) -> list[str]:
         """Used fields that may be someone else's words, or, in an unknown table, that mostly hold labels."""
-        has_others = len(self.used()) > 1
-        doubts = (
-            name
-            for (form, name), tally in self._tally.items()
-            if tally[PROSE] and (asked := self._asked[form, name]) != PROSE
-            if (asked == UNSURE and has_others) or (is_unknown and tally[CHOICE] + tally[OTHER] > tally[PROSE])
-        )
-        return list(dict.fromkeys(doubts))
+        doubts: dict[str, bool] = {}
+        for (form, name), tally in self._tally.items():
+            if tally[PROSE] and not self._chosen:
+                asked = self._asked[form, name]
+                is_vague = is_unknown and (asked != PROSE or name.lower() == "text")
+                may_be_others = len(self._said) > 1 and (asked == UNSURE or (is_vague and self._is_the_papers(name)))
+                doubts[name] = (
+                    doubts.get(name) or may_be_others or (is_vague and tally[CHOICE] + tally[OTHER] > tally[PROSE])
+                )
+        return [name for name, is_doubtful in doubts.items() if is_doubtful]
+
+    def _is_the_papers(self, name: str) -> bool:
+        """Whether the field changes from paper to paper, and never between one paper's reviews."""
+        papers = self._said[name].values()
+        repeats = [answers for answers in papers if len(answers) > 1]
+        return bool(repeats) and all(len(set(it)) == 1 for it in repeats) and len({it[0] for it in papers}) > 1
 
     def _asks(self, name: str, declared: str | None) -> str:
         if self._chosen:
@@ -89,12 +99,11 @@ class Forms:
 
 def is_sentences(text: str) -> bool:
     """As opposed to a label, a name or a list of keywords."""
-    if _SENTENCE_END.search(text):
+    if _SENTENCE_END.search(text[-200:]) or _SENTENCE_END.search(text):  # The first is quick, and mostly enough.
         return True
     words = count_words(text)
-    return (
-        words >= _FEW_WORDS and 2 * len(re.findall(r"\b[A-Z]", text)) < words > 3 * len(re.findall("[,;|]", text)) + 3
-    )
+    capitals, items = len(re.findall(r"\b[A-Z]", text)), len(re.split("[,;|]", text))
+    return words >= _FEW_WORDS and words > max(2 * capitals, 3 * items)
 
 
 def _verdict(asked: str, answer: str) -> str:

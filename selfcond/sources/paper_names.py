@@ -101,5 +101,6 @@ def _offered_keys(entry: Entry, usual_joints: Collection[str]) -> Iterator[str]:
         numbers += [worded[1]] * (worded[2] in usual_joints)
     if _EXTRA.search(stem) is None and numbers:
         yield f"#{int(numbers[0])}"
+        yield from (f"{year} {int(numbers[0])}" for year in re.findall(r"(?<![0-9])20[0-9]{2}(?![0-9])", entry.stem))
     elif worded and not re.search(rf"[-_ ]({_EXTRAS})([-_ ]material)?$", stem):
         yield _numbered_title(worded[1], worded[3])

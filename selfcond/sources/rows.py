@@ -34,7 +34,8 @@ ROLES = {
     "rating": RATING,
     "confidence": CONFIDENCE,
     **{name: (name,) for name in _LABELS},
-    "withdrawn": ("(is_)?withdrawn", "((paper|submission)_)?status"),
+    "withdrawn": ("(is_)?withdrawn",),
+    "status": ("((paper|submission)_)?status",),
 }
 LONGEST_TITLE_WORDS = 30
 _ALIAS = re.compile(r"anon\w*\W*\w*|(reviewer|referee)[\W_]*([0-9]|[a-z])|reviewer_\w{4}|r?[0-9]", re.IGNORECASE)
@@ -101,6 +102,7 @@ def add_sheets(request: Request, archive: Archive, sheets: Sequence[Sheet]) -> A
             archive.left_out["rows that name no paper"] += 1
             continue
         columns = {role: row.value[role] for role in _CARRIED if role in row.value}
+        columns |= {"withdrawn": "yes"} if "withdrawn" in row.value.get("status", "").lower() else {}
         sheet, alias = row.sheet, row.value.get("reviewer")
         review = Review(paper_id, row.answers, sheet.form, review_id, columns, row.reviewer, alias, sheet.declared)
         archive.reviews.append(review)

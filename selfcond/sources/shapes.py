@@ -11,14 +11,27 @@ from contextlib import suppress
 from selfcond.inputs.records import flat
 from selfcond.inputs.sheets import Record, Value
 from selfcond.sources.columns import RATING, first_named
-from selfcond.sources.questions import spaced, unwrapped
+from selfcond.sources.questions import PROSE, asks_for, spaced, unwrapped
 from selfcond.sources.rows import ROLES
 
-_NESTS = ("(official_|all_)?reviews|review_list", "(details_)?(direct_)?replies|notes")
-_OF_A_PAPER = ("paper_id", "paper", "title", "venue", "year", "decision", "url", "regime", "paper_version", "withdrawn")
+# A paper's column of reviews, with what an item must be like. Under the vaguer names, a review may list its replies.
+_NESTS = {"(official_|all_)?reviews|review_list": "", "(details_)?(direct_)?replies|notes": r"/(Official_|-/)Review\b"}
+_OF_A_PAPER = (
+    "paper_id",
+    "paper",
+    "title",
+    "venue",
+    "year",
+    "decision",
+    "url",
+    "regime",
+    "paper_version",
+    "withdrawn",
+    "status",
+)
 _LISTED = re.compile(r"\[\s*(['\"{].*)?\]", re.DOTALL)
 _NUMBER = re.compile(r"(?<![0-9])[0-9]{1,2}(?![0-9])|(?<=review )[a-h]\b|(?<=reviewer )[a-h]\b")
-_REVIEWS_OWN = re.compile(r"(review|reviewer|referee|report|r|review text)s?|(reviews?|reviewer|referee|r) ?#.*")
+_A_REVIEWS = re.compile(r"(?:reviews?|reviewer|referee|r) ?# ?(.+)|((?:review|report)(?: text)?) ?#")
 
 
 def plain(record: Record) -> Record:
@@ -27,10 +40,11 @@ def plain(record: Record) -> Record:
 
 
 def nest_of(names: Sequence[str], records: Sequence[Record]) -> str | None:
-    """The column in which papers hold their reviews. Under a vaguer name, only objects count as reviews."""
-    for pattern, start in zip(_NESTS, ("", "{"), strict=True):
+    """The column in which papers hold their reviews."""
+    for pattern, sign in _NESTS.items():
         name = first_named(names, [pattern]) or ""
-        if any(isinstance(cell := record.get(name), list) and cell and cell[0].startswith(start) for record in records):
+        items = (item for record in records if isinstance(cell := record.get(name), list) for item in cell)
+        if not first_named(names, ["review"]) and any(re.search(sign, item) for item in items):
             return name
     return None
 
@@ -45,7 +59,7 @@ def unnested(papers: Sequence[Record], nest: str, kept: Sequence[str], left_out:
         left_out["other cells of papers"] += sum(bool(paper.get(name)) for name in {*names} - {*inherited.values()})
         left_out["papers with no review"] += not paper.get(nest)
         own = {"id": "review_id"} | ({"title": "review_title"} if "title" in about or "paper_id" in about else {})
-        for item in paper.get(nest) or []:
+        for item in [held] if isinstance(held := paper.get(nest) or [], str) else held:
             review = plain(dict(flat(_object(item))))
             yield {own.get(name, name): cell for name, cell in review.items()} | about
 
@@ -58,13 +72,25 @@ def side_by_side(names: Sequence[str]) -> list[dict[str, str]]:
             places[keyed[1]][name] = f"review #{unwrapped(keyed[2])}"
         elif number := _NUMBER.search(words := spaced(name)):
             places[number[0]][name] = f"{words[: number.start()]}#{words[number.end() :]}"
+    patterns = {pattern for place in places.values() for pattern in place.values()}
+    places[""] = {name: f"{spaced(name)} #" for name in names if f"{spaced(name)} #" in patterns}  # Review, Review 2
     counts = Counter(pattern for place in places.values() for pattern in place.values())
-    repeated = {pattern: pattern.replace("#", "").strip() for pattern, count in counts.items() if count > 1}
-    if not any(map(_REVIEWS_OWN.fullmatch, [*repeated, *repeated.values()])) and not first_named(repeated, RATING):
+    repeated = [pattern for pattern, count in counts.items() if count > 1]
+    if not _are_reviews(repeated, [name for name in names if not any(name in place for place in places.values())]):
         return []
     stems = {pattern: re.sub(r"^(reviews?|r) ?# ?(?=\w)(?!id$)|#", "", pattern).strip() for pattern in counts}
-    chosen = (place for place in places.values() if repeated.keys() & place.values())
+    chosen = (place for _, place in sorted(places.items()) if set(repeated) & set(place.values()))
     return [{name: stems[pattern] for name, pattern in place.items()} for place in chosen]
+
+
+def _are_reviews(numbered: Sequence[str], shared: Sequence[str]) -> bool:
+    """Whether the numbers count reviews, and not one review's points or criteria, or a paper's reviewers."""
+    if any(asks_for(it[1] or it[2]) == PROSE for it in map(_A_REVIEWS.fullmatch, numbered) if it):
+        return True
+    if first_named(shared, [*ROLES["reviewer"], *ROLES["review_id"]]) or PROSE in map(asks_for, shared):
+        return False
+    stems = [pattern.partition("#")[0].strip() for pattern in numbered]
+    return bool(first_named(stems, ["review(er)?|referee|r|comments|text|feedback|summary", *RATING]))
 
 
 def _listed(cell: str) -> Value:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from selfcond.errors import UsageError
 from selfcond.inputs.editions import recur
@@ -17,19 +18,20 @@ from selfcond.sources.platforms import Table
 from selfcond.sources.questions import CONFIDENTIAL, OPEN, OTHER, PROSE, UNSURE, asks_for, spaced, unwrapped
 from selfcond.sources.rows import Sheet, add_sheets, find_roles
 
+_PEOPLE = ("reviewer", "referee")
 _OTHER_KIND = re.compile(
     r"((official|public|authors?|final|acceptance|paper|ac|pc|reviewer|confidential) )?"
-    r"(meta( ?review(er)?)?|comment|decision|rebuttal|response|reply)s?( (by|to|from) .*)?"
+    r"(meta( ?review(er)?)?|comment|decision|rebuttal|response|reply|replie)s?( (by|to|from) .*)?"
 )
 
 
 def read_table(request: Request) -> Archive:
     archive = Archive()
     tables = platforms.read_tables(request, archive)
-    sheets = (
-        list(platforms.easychair_sheets(request, archive, tables)) if any(map(platforms.is_easychair, tables)) else []
-    )
-    for table in () if sheets else tables:
+    if any(map(platforms.is_easychair, tables)):
+        return add_sheets(request, archive, list(platforms.easychair_sheets(request, archive, tables)))
+    sheets = []
+    for table in _of_reviews(tables, archive):
         if platforms.is_hotcrp(table, is_named=False):
             sheets.append(platforms.hotcrp_sheet(request, archive, table))
         elif platforms.is_cmt(table):
@@ -38,6 +40,20 @@ def read_table(request: Request) -> Archive:
             archive.is_unknown = True
             sheets += _sheets(request, archive, table)
     return add_sheets(request, archive, sheets)
+
+
+def _of_reviews(tables: list[Table], archive: Archive) -> list[Table]:
+    """Beside the reviews may lie a table of meta-reviews or replies, which says so in its name."""
+    kept = [
+        it for it in tables if not _OTHER_KIND.fullmatch(spaced(it.sheet or it.file.name.rpartition(".")[0]))
+    ] or tables
+    archive.left_out["tables of meta-reviews, comments or decisions"] += len(tables) - len(kept)
+    for one, other in pairwise(kept):
+        if one.file == other.file and one.names != other.names and not platforms.is_cmt(one):
+            raise UsageError(
+                f"{one.file} has sheets with different columns ({one.sheet}, {other.sheet}). Save one as its own file."
+            )
+    return kept
 
 
 def _sheets(request: Request, archive: Archive, table: Table) -> Iterator[Sheet]:
@@ -93,10 +109,8 @@ def _placed(
     shared = [name for name in names if not any(name in place for place in places)]
     for number, place in enumerate(places, 1):
         by_stem = {stem: name for name, stem in place.items()}
-        if not any(
-            asks_for(name) in (PROSE, OPEN) for stem, name in by_stem.items() if stem not in ("reviewer", "referee")
-        ):
-            by_stem = {re.sub("^(reviewer|referee)$", "review", stem): name for stem, name in by_stem.items()}
+        if all(asks_for(name) not in (PROSE, OPEN) or stem in _PEOPLE for stem, name in by_stem.items()):
+            by_stem = {"review" if stem in _PEOPLE else stem: name for stem, name in by_stem.items()}  # It is the text.
         found = find_roles(replace(request, columns=_within(request, shared)), table.file, [*by_stem, *shared])
         roles = {role: by_stem.get(name, name) for role, name in found.items()}
         rows = [{name: cell for name, cell in row.items() if name in place or name in shared} for row in records]

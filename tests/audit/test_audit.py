@@ -1,6 +1,9 @@
 import json
+import shlex
 import shutil
+import zipfile
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -8,6 +11,8 @@ from selfcond.storage import Location
 from tests import samples
 from tests.audit import conference
 from tests.models import SMOL
+from tests.sources.files import as_csv
+from tests.test_docs import blocks
 
 
 def queue(folder):
@@ -109,3 +114,22 @@ def test_purge_lists_and_then_deletes_all_our_text_and_none_of_theirs(cli, scree
     assert files() == before and cli("purge", "out", "--delete").code == 0
     assert set(map(str, before - files())) == set(listed)
     assert {file.name for file in files()} == {"theirs.csv", "p03.pdf", "run.json", "calibration.json"}
+
+
+def test_the_readmes_commands_and_the_chairs_query_run_as_they_stand(cli, inline, command, tmp_path, monkeypatch):
+    """A tiny model and a server stand in for the default model, and the rate suits a small reference."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    for year, rows in (("", conference.archive()[2:8]), ("-2021", conference.reference(30))):
+        header = ["paper", "title", "review", "Overall merit", "Comments for authors"]
+        lines = ([n, "T", f"{n}A", n % 2, row["review"]] for n, row in enumerate(rows))
+        (tmp_path / f"reviews{year}.csv").write_text(as_csv(header, *lines))
+        with zipfile.ZipFile(f"papers{year}.zip", "w") as papers:
+            for n, row in enumerate(rows):
+                papers.writestr(f"conf-paper{n}.txt", row["paper"])
+    _, own = blocks("../README.md", "sh")
+    for line in own.splitlines():
+        words = shlex.split(line, comments=True)[1:]
+        assert cli(*words, *([*command[6:], "--fpr=0.1"] if words[0] == "audit" else [])).code == 0, line
+    [query] = blocks("screening.md", "sql")
+    assert [row[:2] for row in duckdb.sql(query).fetchall()] == [(0, 3), (1, 3)]

@@ -78,7 +78,9 @@ def test_hotcrps_batch_export_gives_finished_reviews_and_keeps_a_copied_one(impo
 
 
 def test_two_years_of_one_hotcrp_site_stay_apart(imported, write):
-    result = imported("hotcrp", write("conf2020-reviews.csv", HOTCRP), write("conf2021-reviews.csv", HOTCRP))
+    years = write("conf2020-reviews.csv", HOTCRP), write("conf2021-reviews.csv", HOTCRP)
+    result = imported("hotcrp", *years, papers=write("p.zip", zipped("conf2020-paper1.pdf", "paper11.pdf")))
+    assert result.papers() == {"2020_1": b"conf2020-paper1.pdf"}
     assert result.column("review_id") == [f"{year}_{id_}" for year in (2020, 2021) for id_ in ("1A", "1B", "11A")]
     assert len(set(result.column("paper_id"))) == 4
 

@@ -179,3 +179,33 @@ def test_a_table_with_no_review_or_no_header_is_refused_and_not_quoted(imported,
     with pytest.raises(UsageError) as refusal:
         imported("table", write("r.csv", as_csv(*rows)))
     assert "private" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("row", "reviews"),
+    [
+        ({"Review": ONE, "Review 2": TWO}, [ONE, TWO]),
+        ({"comments_1": ONE, "comments_2": TWO}, [ONE, TWO]),
+        ({"Reviewer 1": "Member A", "Reviewer 2": "Member B", "Comments": ONE}, [ONE]),
+        ({"Score 1": 3, "Score 2": 4, "Comments": ONE}, [ONE]),
+        ({"Reviewer": "R1", "Score 1": 3, "Comment 1": ONE, "Score 2": 4, "Comment 2": TWO}, [f"{ONE}\n\n{TWO}"]),
+        ({"Weaknesses": ONE, "replies": [{"comment": "We disagree."}]}, [ONE]),
+    ],
+)
+def test_only_reviews_are_split_out_of_a_row(imported, write, row, reviews):
+    assert imported("table", write("r.json", json.dumps([{"paper": 1} | row]))).column("review") == reviews
+
+
+def test_what_is_the_papers_or_the_committees_is_not_taken_for_a_review(imported, write, tmp_path):
+    rows = ([paper, review, f"Wir sortieren {paper}."] for paper in ("Socken", "Hüte") for review in (ONE, TWO))
+    with pytest.raises(UsageError, match="to the authors: Kurzfassung"):
+        imported("table", write("r.csv", as_csv(["paper", "Comments", "Kurzfassung"], *rows)))
+    write("in/reviews.csv", as_csv(["paper", "text", "status"], [1, ONE, 1]))
+    write("in/meta-reviews.csv", as_csv(["paper", "text"], [1, "They agree."]))
+    write("in/notes.docx", "")
+    result = imported("table", tmp_path / "in")
+    assert (result.column("review"), result.column("withdrawn"), list(result.summary.left_out.values())) == (
+        [ONE],
+        [False],
+        [1, 1],
+    )

@@ -12,6 +12,7 @@ from selfcond.generation.kinds import ASPECTS, KINDS, Variant
 from selfcond.generation.prompts import Prompt
 from selfcond.generation.replies import Reply
 from selfcond.inputs import cells
+from selfcond.inputs.text import count_words
 from selfcond.method import pieces
 from selfcond.method.families import Draw
 from selfcond.method.pieces import Tokenizer
@@ -60,7 +61,7 @@ class GenerateTask(Task[bool | None, list[Prompt]]):
     def _prompt(self, item: Item, variant: Variant, shared: dict[str, Any]) -> Prompt:
         if item.fields["regime"] not in (None, "H"):
             raise RowError("not_human", f"Only H and unlabelled reviews are used, and this is {item.fields['regime']}.")
-        values = shared | item.fields | {"review": item.review, "words": len(item.review.split())}
+        values = shared | item.fields | {"review": item.review, "words": count_words(item.review)}
         if variant.n_bullets:
             values["bullets"] = self._chosen_bullets(item, variant)
         seed = int(cells.digest(str(self.seed), item.content, variant.name)[:7], 16)
