@@ -21,7 +21,9 @@ LABELS = ("title", "generator")
 _DETAILS = ["review", "token_ends", *(field.name for field in fields(Measurement))]
 # A single line break ends no sentence, since many reviews are hard-wrapped. Nor does the number of a point.
 _SENTENCE_END = re.compile(
-    r"[.!?](?<!^\d\.)[\"')\]]*(?=\s+[^\sa-z0-9(])|[。！？]|(?<=\S)(?=[ \r]*\n\s*(\n|([-*•]|\d+[.)]) ))", re.MULTILINE
+    r"[.!?。！？\n](?:(?<=[.!?])(?<!^\d\.)[\"')\]]*(?=\s+[^\sa-z0-9(])|(?<=[。！？])"
+    r"|(?<=\n)(?=\s*(?:\n|(?:[-*•]|\d+[.)]) )))",
+    re.MULTILINE,
 )
 
 

@@ -15,13 +15,13 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.class_weight import compute_sample_weight
 
 from selfcond.analysis import terms
+from selfcond.analysis.batches import in_batches
 from selfcond.errors import UsageError
 
 FEWEST_PAPERS = 5  # must use a term. Rarer ones tell of a topic, or of a reviewer.
 _SHRINKAGE = 0.3
 _PAIR_WEIGHT, _HALF_WEIGHT = 5, 0.1  # beside a review's 1
 _LEAST_NORM = 10  # about that of 30 known words. Fewer, as in another language, must not weigh as a whole review.
-_AT_ONCE = 5000
 
 
 class Wording(BaseModel):
@@ -67,8 +67,10 @@ class Wording(BaseModel):
         return _vectors(present[:, self.features], self.rarity) @ np.array(self.weights)
 
     def read(self, reviews: Sequence[str]) -> np.ndarray:
-        batches = (reviews[start : start + _AT_ONCE] for start in range(0, len(reviews), _AT_ONCE))
-        return np.concatenate([[], *(self.values(terms.presence(map(terms.words, batch))) for batch in batches)])
+        def values(batch: list[str]) -> np.ndarray:
+            return self.values(terms.presence(map(terms.words, batch)))
+
+        return np.fromiter(in_batches(values, reviews, len(reviews)), float)
 
     def evidence(self, review: str) -> list[tuple[str, float]]:
         """Each known term's part in the review's value, lowest first."""

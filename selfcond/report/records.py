@@ -5,10 +5,12 @@ import json
 import re
 import zlib
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from selfcond.analysis.batches import in_batches
 from selfcond.analysis.explanation import Explanation, explain_each
 from selfcond.analysis.screening import Screening
 from selfcond.inputs.cells import digest
@@ -36,12 +38,17 @@ def worth_holding(screening: Screening) -> pd.DataFrame:
 
 def render(screening: Screening, reviews: pd.DataFrame) -> dict[Hashable, bytes]:
     """Each record as compressed JSON, by the review's place in the queue, in the order of `reviews`."""
-    outcomes, whole = Outcomes(screening.calibration, screening.promise), macros("review.html").whole
-    records = dict.fromkeys(reviews.index, b"")
-    for place, it in explain_each(screening.runs, reviews):
-        record = {"html": str(whole(it, outcomes.of(it.row, it.text))), **_tokens(it)}
-        records[place] = zlib.compress(json.dumps(record, separators=(",", ":")).encode(), 1)
-    return records
+    work = partial(_rendered, Outcomes(screening.calibration, screening.promise))
+    found = dict(in_batches(work, explain_each(screening.runs, reviews), len(reviews)))
+    return {place: found[place] for place in reviews.index}
+
+
+def _rendered(outcomes: Outcomes, batch: list[tuple[Hashable, Explanation]]) -> list[tuple[Hashable, bytes]]:
+    whole = macros("review.html").whole
+    records = (
+        (place, {"html": str(whole(it, outcomes.of(it.row, it.text))), "tokens": _tokens(it)}) for place, it in batch
+    )
+    return [(place, zlib.compress(json.dumps(record).encode(), 1)) for place, record in records]
 
 
 def inline(record: bytes) -> str:
@@ -64,9 +71,10 @@ def write_beside(folder: Location, records: Mapping[Hashable, bytes], ids: pd.Se
     return files
 
 
-def _tokens(explanation: Explanation) -> dict[str, list[int]]:
-    """Each piece's length as it is shown, without carriage returns, and its gain in hundredths."""
+def _tokens(explanation: Explanation) -> str:
+    """16-bit pairs: a piece's length as it is shown, with no carriage return, and its gain in hundredths."""
     ends, gains = explanation.tokens()
     returns = [found.start() for found in re.finditer("\r", explanation.text)]
     lengths = np.diff(ends - np.searchsorted(returns, ends), prepend=0)
-    return {"lengths": lengths.tolist(), "gains": np.nan_to_num(100 * gains).round().astype(int).tolist()}
+    pairs = np.stack([lengths, np.nan_to_num(100 * gains).round()], axis=1).clip(-(2**15), 2**15 - 1)
+    return base64.b64encode(pairs.astype("<i2").tobytes()).decode()

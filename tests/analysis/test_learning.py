@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import selfcond
-from selfcond.analysis import metrics, terms
+from selfcond.analysis import batches, metrics, terms
 from selfcond.analysis.calibration import Calibration, calibrate
 from selfcond.analysis.learning import Learner, threshold_papers
 from selfcond.analysis.screening import screen
@@ -169,3 +169,11 @@ def test_the_forecast_with_nothing_learned_or_one_generator(cli, reference, tmp_
     assert re.search(r"alpha +70 +\d+\.\d%\s+beta", plain) and "Left out" not in plain
     write_run(tmp_path / "run", worded(reviews(40)).assign(generator="only"))
     assert "a second generator" in cli("calibrate", tmp_path / "run", "-o", tmp_path / "f", "--learn", "--fpr=0.05").out
+
+
+def test_several_processes_read_as_one_does(calibration, monkeypatch):
+    texts = list(worded(reviews(3)).review)
+    alone = calibration.learned.model.read(texts)
+    monkeypatch.setattr(batches, "SIZE", 2)
+    monkeypatch.setattr(batches, "_WORTH_A_PROCESS", 4)
+    assert list(calibration.learned.model.read(texts)) == list(alone)

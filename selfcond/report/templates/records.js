@@ -1,6 +1,7 @@
 // A review's record: from this page, or from a file beside it. Its HTML was escaped when it was written.
 
 const loaded = new Map();
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 
 /** The files beside the page call this. */
 function arrived(records) {
@@ -11,7 +12,7 @@ async function fromFile(review) {
   if (!loaded.has(review.review_id)) {
     await new Promise((onload, onerror) => document.head.append(element("script", { src: review.file, onload, onerror })));
   }
-  const bytes = Uint8Array.from(atob(loaded.get(review.review_id)), (character) => character.charCodeAt(0));
+  const bytes = bytesOf(loaded.get(review.review_id));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
@@ -33,13 +34,14 @@ function recordView(review) {
   return holder;
 }
 
-function fill(holder, { html, lengths, gains }) {
+function fill(holder, { html, tokens }) {
   holder.innerHTML = html;
   holder.querySelector(".tokens")?.addEventListener("toggle", () => {
     const characters = [...holder.querySelector(".text").textContent];
     let end = 0;
-    const pieces = lengths.map((length, index) => {
-      const gain = gains[index] / 100;
+    const pairs = new Int16Array(bytesOf(tokens).buffer);
+    const pieces = Array.from({ length: pairs.length / 2 }, (_, index) => {
+      const [length, gain] = [pairs[2 * index], pairs[2 * index + 1] / 100];
       const look = { className: `g${GAIN_STEPS.filter((step) => step <= gain).length}`, title: gain.toFixed(2) };
       return element("span", look, characters.slice(end, (end += length)).join(""));
     });
