@@ -31,7 +31,7 @@ function list(holder, rows, columns) {
   let limit = PAGE;
 
   function heading(column) {
-    const cell = element("th", { className: alignment(column) }, element("button", {}, column.name));
+    const cell = element("th", { className: look(column) }, element("button", {}, column.name));
     cell.onclick = () => {
       const direction = cell.ariaSort === "ascending" ? -1 : 1;
       for (const other of headings) other.ariaSort = null;
@@ -73,11 +73,11 @@ function cell(row, column) {
   const value = row[column.key];
   const text = value == null || column.digits === undefined ? value : value.toFixed(column.digits);
   const content = column.link && text != null ? element("a", { href: address(column.link, value) }, text) : text;
-  return element("td", { className: alignment(column) }, content);
+  return element("td", { className: look(column) }, content);
 }
 
-function alignment(column) {
-  return column.digits === undefined ? "" : "number";
+function look(column) {
+  return column.digits === undefined ? `of-${column.key}` : "number";
 }
 
 /** Missing values go last in either direction. */

@@ -9,7 +9,9 @@ const SCORE = { name: "Score", key: "score", digits: 3 };
 const P_VALUE = { name: "p-value", key: "p_value", digits: 4 };
 const DECISION = { name: "Decision", key: "decision" };
 const LEARNED = data.reviews.wording ? [{ name: "Wording", key: "wording", digits: 3 }, { name: "Raised by", key: "raised_by" }] : [];
-const QUEUE = [REVIEW, PAPER, TITLE, REVIEWER, WORDS, SCORE, ...LEARNED, P_VALUE, { name: "Status", key: "flag" }, DECISION];
+const QUEUE = [REVIEW, PAPER, TITLE, REVIEWER, WORDS, SCORE, ...LEARNED, P_VALUE, { name: "Status", key: "flag" }, DECISION].filter(
+  (column) => data.reviews[column.key]?.values.length !== 0,
+);
 const TALLY = [
   { name: "Reviews", key: "reviews", digits: 0 },
   { name: "Flagged", key: "flags", digits: 0 },
