@@ -18,7 +18,7 @@ _OTHER_REFERENCE = re.compile(r"\w+://\S+|.{1,200}\.(docx?|odt|rtf|tex|html?|ps|
 _NULL = re.compile(r"nan|null|<na>|#(n/a|ref!|value!|name\?|null!)", re.IGNORECASE)  # as programs write it
 _NO_PAPER = re.compile(r"none|n/?a|missing|unknown|tbd|not (found|available)|[-–?]+", re.IGNORECASE)
 _ID_OR_PLACE = re.compile(
-    r"(?=.*[0-9/\\@_]|.*\.\w|.{8})[!-~]{1,300}"  # one word that no sentence would be
+    r"(?=.*[0-9/\\@_]|.*\.\w|.{8,40}$)[!-~]{1,300}"  # one word that no sentence would be
     r"|(paper|submission|arxiv|doi|id)[ #:.no]* \S*[0-9]\S*"
     r"|(\.{0,2}/|~/|[a-z]:[\\/]|\\\\|\w+://)[^.]*\S*",
     re.IGNORECASE,

@@ -76,8 +76,8 @@ def _unwrapped(whole: dict[str, Any]) -> list[Any]:
     if values and all(isinstance(value, dict) and isinstance(value.get("reviews"), list) for value in values):
         return [{"id": key, **paper} for key, paper in whole.items()]
     tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-    is_paper = "reviews" in whole and any(key in ("id", "title") or _PAPERS_ID.fullmatch(key) for key in whole)
-    if is_paper and not any(_PAPERS_ID.fullmatch(key) for table in tables for key in table[0]):
+    is_paper = any(map(_PAPERS_ID.fullmatch, whole)) or ("reviews" in whole and {"id", "title"} & whole.keys())
+    if tables and is_paper and not any(_PAPERS_ID.fullmatch(key) for table in tables for key in table[0]):
         return [whole]
     if len(tables) == 1 and "review" not in map(str.lower, whole):
         return tables[0]

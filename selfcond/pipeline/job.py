@@ -52,9 +52,9 @@ def run(
             options.unlabelled,
             lease.check,
         )
-        if plan.is_done:
+        if plan.is_done and plan.digests.changed():  # but in nothing that counts, so the run is not outdated
             plan.digests.save()
-        else:
+        if not plan.is_done:
             placement = place(cluster, options.device, plan.task.models, options.gpus_per_model) if plan.picks else None
             plan.writer.open(plan.task.files)
             plan.digests.save()

@@ -45,6 +45,9 @@ class Lease:
             for other in self._folder.files():
                 if other.name.startswith(PREFIX) and other != self._file:
                     self._remove_if_dead(other)
+                    for draft in self._folder.files():  # of a driver that was killed in a beat
+                        if draft.name.startswith(f".{other.name}"):
+                            draft.delete()
         except BaseException:
             self.__exit__()
             raise

@@ -114,7 +114,10 @@ def _placed(
         found = find_roles(replace(request, columns=_within(request, shared)), table.file, [*by_stem, *shared])
         roles = {role: by_stem.get(name, name) for role, name in found.items()}
         rows = [{name: cell for name, cell in row.items() if name in place or name in shared} for row in records]
-        yield Sheet(table.file, table.file.name, rows, roles, {"reviewer": f"R{number}"}, dict.fromkeys(shared, OTHER))
+        prose = {name: PROSE for stem, name in by_stem.items() if asks_for(stem) == PROSE}
+        yield Sheet(
+            table.file, table.file.name, rows, roles, {"reviewer": f"R{number}"}, dict.fromkeys(shared, OTHER) | prose
+        )
 
 
 def _within(request: Request, shared: list[str]) -> dict[str, str]:

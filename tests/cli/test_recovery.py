@@ -78,7 +78,8 @@ def test_weights_that_cannot_be_fitted_again_are_named(score):
 def test_a_damaged_lease_holds_nothing(score, content):
     run = score(samples.rows(1), BEYOND)
     (run / "_lease-0.json").write_bytes(content)
-    assert not list(score(samples.rows(1)).glob("_lease*"))
+    (run / "._lease-0.json.1.tmp").touch()
+    assert not list(score(samples.rows(1)).glob("*_lease*"))
 
 
 def test_rows_are_not_blamed_for_a_model_that_fails_on_everything(score, monkeypatch, tmp_path):

@@ -65,7 +65,8 @@ def test_a_stored_calibration_gives_the_flags_that_it_gave_and_is_still_written_
     stored = STORED / "calibration-1"
     write_run(tmp_path / "run", reviews(40, seed=1, prefix="new"), detailed=0)
     cli("screen", tmp_path / "run", "--calibration", stored / "calibration.json", "-o", tmp_path, "--fpr=0.05")
-    assert (tmp_path / "screening.csv").read_bytes() == (stored / "screening.csv").read_bytes()
+    now, then = ((folder / "screening.csv").read_text().splitlines() for folder in (tmp_path, stored))
+    assert all(new.startswith(f"{old},") for new, old in zip(now, then, strict=True))  # The input's columns follow.
     write_run(tmp_path / "reference", reviews(40), detailed=0)
     cli("calibrate", tmp_path / "reference", "-o", tmp_path / "calibration.json")
     assert (tmp_path / "calibration.json").read_bytes() == (stored / "calibration.json").read_bytes()
