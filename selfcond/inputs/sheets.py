@@ -109,7 +109,7 @@ def _column(file: Location, name: str, values: Sequence[Value]) -> pa.Array:
     texts = [
         text and (text if key == "review" or (key == "paper" and "\n" in text) else text.strip()) for text in texts
     ]
-    return pa.array(_ids(file, name, texts) if _ID_COLUMN.fullmatch(key) else texts, pa.string())
+    return pa.array(_ids(file, name, texts) if _ID_COLUMN.fullmatch(key) or name.endswith("#") else texts, pa.string())
 
 
 def _ids(file: Location, name: str, texts: list[str | None]) -> Iterable[str | None]:

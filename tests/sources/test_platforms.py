@@ -95,7 +95,7 @@ def test_easychair_gives_the_last_version_without_headings_or_remarks(imported, 
     header = ["#", "submission #", "member #", "member name", "number", "version", "text", "scores", "total score"]
     scores = "Overall evaluation: -2\nReviewer's confidence: 4"
     reviews = [[2, 5, 1, "Member A", 1, 10, text, scores, -2], [1, 5, 1, "Member A", 1, 9, "(SUMMARY) Old.", "", ""]]
-    write("in/review.csv", as_csv(header, *reviews, [3, 6, 1, "Member A", 1, 1, "No heading.", "", 1]))
+    write("in/review.csv", as_csv(header, *reviews, ["3.0", "6.0", 1, "Member A", 1, 1, "No heading.", "", 1]))
     papers = [[5, "Socks", "Author A", "reject", "no"], [6, "Hats", "Author B", "", "yes"]]
     write("in/submission.csv", as_csv(["#", "title", "authors", "decision", "deleted?"], *papers))
     write("in/metareview.csv", as_csv(["submission #", "member name", "text"], [5, "Member B", "They agree."]))
@@ -104,5 +104,5 @@ def test_easychair_gives_the_last_version_without_headings_or_remarks(imported, 
     assert result.column("review") == ["It sorts.\n(A) A gap (NOT SMALL) is left.\n\nlow", "No heading."]
     assert [first[name] for name in ("title", "decision", "rating", "confidence")] == ["Socks", "reject", -2, 4]
     assert result.column("withdrawn") == [False, True] and first["reviewer_id"] == second["reviewer_id"] is not None
-    assert list(result.papers()) == ["5"]
+    assert list(result.papers()) == ["5"] and (second["review_id"], second["paper_id"]) == ("3", "6")
     assert result.summary.left_out == {"tables that hold no reviews": 1, "earlier versions of reviews": 1}
