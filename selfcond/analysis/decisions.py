@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from selfcond.errors import UsageError
+from selfcond.inputs.cells import unguarded
 from selfcond.inputs.grids import name_key
 from selfcond.inputs.sheets import read_sheet
 from selfcond.storage import Location
 
 OWN = "decisions.csv"
+CHAIRS = "area-chairs"  # the folder of their pages
 COLUMNS = ("review_id", "decision", "note")
-_GUARD = re.compile(r"^'(?=[\t\r]|\s*[=+\-@＝＋－＠])")  # which kept a spreadsheet from running the cell
 
 
 class Decision(NamedTuple):
@@ -25,7 +26,7 @@ class Decision(NamedTuple):
 
 def decision_files(folder: Location) -> list[Location]:
     """A browser saves a second copy as `decisions (1).csv`, and each area chair's page under its own name."""
-    files = [*folder.files(), *(folder / "area-chairs").files()]
+    files = [*folder.files(), *(folder / CHAIRS).files()]
     return [file for file in files if re.fullmatch(r"decisions.*\.(csv|xlsx)", file.name, re.IGNORECASE)]
 
 
@@ -39,7 +40,7 @@ def read_decisions(folder: Location, review_ids: Collection[str]) -> list[Decisi
         if not {"review_id", "decision"} <= set(names):
             raise UsageError(f"{file} needs the columns review_id and decision. Mend it, or move it out of {folder}.")
         for row in table.rename_columns(names).to_pylist():
-            cells = {name: _GUARD.sub("", cell or "") for name, cell in row.items()}
+            cells = {name: unguarded(cell or "") for name, cell in row.items()}
             id_, decision, note = (cells.pop(name, "") for name in COLUMNS)
             decisions.append(
                 Decision(ids.get(id_, id_), decision, note, file.path.removeprefix(f"{folder.path}/"), cells)

@@ -134,6 +134,7 @@ def screen(
     """List the reviews that are worth reading first, at a known rate of false alarms."""
     from selfcond.analysis import screening
     from selfcond.analysis.calibration import Calibration
+    from selfcond.analysis.decisions import CHAIRS
     from selfcond.report import screening as pages
     from selfcond.report import summary
     from selfcond.runs.run import Run
@@ -148,7 +149,7 @@ def screen(
         summary.show(report.summary(), results)
     if report.chairs:
         notes.print(
-            f"The pages of {len(report.chairs):,} area chair(s) are in {report.folder / pages.CHAIRS}", soft_wrap=True
+            f"The pages of {len(report.chairs):,} area chair(s) are in {report.folder / CHAIRS}", soft_wrap=True
         )
     notes.print(f"Open {report.folder / 'report.html'}", soft_wrap=True)
 

@@ -130,13 +130,9 @@ def _show_costs(costs: Iterable["Cost"]) -> None:
     def time(seconds: float | None) -> str:
         if seconds is None:
             return "the server's"
-        return (
-            f"{seconds / 3600:.1f} h"
-            if seconds > 5400
-            else f"{seconds / 60:.0f} min"
-            if seconds > 90
-            else f"{seconds:.0f} s"
-        )
+        if seconds > 5400:
+            return f"{seconds / 3600:.1f} h"
+        return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds:.0f} s"
 
     rows = [
         [

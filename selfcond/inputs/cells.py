@@ -15,6 +15,7 @@ _LONGEST_PATH = 4096
 _PROSE = re.compile(r"[a-z]{3}[.!?] +[A-Z]|(\S+ +){25}")  # the end of a sentence, or more words than a title has
 _QUOTED_WORDS = 3
 _OTHER_REFERENCE = re.compile(r"\w+://\S+|.{1,200}\.(docx?|odt|rtf|tex|html?|ps|zip|gz|json|xml)", re.IGNORECASE)
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NULL = re.compile(r"nan|null|<na>|#(n/a|ref!|value!|name\?|null!)", re.IGNORECASE)  # as programs write it
 _NO_PAPER = re.compile(r"none|n/?a|missing|unknown|tbd|not (found|available)|[-–?]+", re.IGNORECASE)
 _ID_OR_PLACE = re.compile(
@@ -44,6 +45,15 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     return None if value is None else str(value).strip() or None
+
+
+def guarded(text: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run it as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
 def is_null(text: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from selfcond.analysis import decisions, patterns
+from selfcond.analysis.decisions import CHAIRS
 from selfcond.inputs.cells import digest
 from selfcond.parquet import write_table
 from selfcond.report import records
@@ -17,7 +18,6 @@ from selfcond.report.summary import Report, counts
 from selfcond.report.text import figure, p_value, write_csv
 from selfcond.storage import Location
 
-CHAIRS = "area-chairs"
 MERGED = "merged-decisions.csv"
 _SHOWN = ("review_id", "paper_id", "title", "url", "reviewer_id", "review_words", "flagged", "reason", "note", "error")
 _ROUNDED = {"score": figure, "wording": figure, "p_value": p_value}

@@ -8,11 +8,11 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
+from selfcond.inputs.cells import guarded
 from selfcond.storage import Location
 
 # Control characters other than tab and newline, and the marks that reorder text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
 
 def printable(text: str) -> str:
@@ -50,7 +50,7 @@ def write_csv(file: Location, frame: pd.DataFrame) -> None:
     """Write a table in which text that a spreadsheet would run as a formula has an apostrophe in front."""
 
     def inert(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+        return guarded(cell) if isinstance(cell, str) else cell
 
     file.write(
         frame.astype(object).map(inert).rename(columns=inert).to_csv(index=False, lineterminator="\r\n").encode()

@@ -10,12 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from selfcond.errors import UsageError
+from selfcond.inputs.cells import guarded
 from selfcond.inputs.sheets import read_sheet
 from selfcond.sources.archive import Reviewer
 from selfcond.storage import Location
 
 _HEADER = ["reviewer_id", "name", "email"]
-_FORMULA = ("=", "+", "-", "@")
 
 
 def pseudonyms(reviewers: Iterable[Reviewer], key: Location) -> dict[Reviewer, str]:
@@ -28,7 +28,7 @@ def pseudonyms(reviewers: Iterable[Reviewer], key: Location) -> dict[Reviewer, s
         digest = hmac.new(secret, _identity(reviewer).encode(), "sha256").hexdigest()
         known.setdefault(_identity(reviewer), (f"r-{digest[:12]}", reviewer))
     text = io.StringIO()
-    rows = sorted((pseudonym, _inert(who.name), _inert(who.email)) for pseudonym, who in known.values())
+    rows = sorted((pseudonym, guarded(who.name), guarded(who.email)) for pseudonym, who in known.values())
     csv.writer(text).writerows([_HEADER, *rows])
     key.write(text.getvalue().encode("utf-8-sig"), private=True)  # Without the mark, Excel misreads accents.
     return {reviewer: known[_identity(reviewer)][0] for reviewer in reviewers}
@@ -36,11 +36,6 @@ def pseudonyms(reviewers: Iterable[Reviewer], key: Location) -> dict[Reviewer, s
 
 def _identity(reviewer: Reviewer) -> str:
     return " ".join((reviewer.email or reviewer.name).casefold().split()).lstrip("'")
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{cell}" if cell.startswith(_FORMULA) else cell
 
 
 def _read_key(key: Location) -> dict[str, tuple[str, Reviewer]]:
