@@ -50,7 +50,7 @@ def audit(run: Run) -> Report:
     low = (
         "The flags come from the wording, whose value is about 0 for a permitted review and −1 for a delegated one. "
         f"A value under {screening.thresholds.threshold(int(reviews.rows.review_words.median())):.2f} counts as low. "
-        "These reviews are shorter than most real ones, and a short delegated review is often missed."
+        "Most of these reviews are shorter than real ones, and a short delegated review is often missed."
     )
     introduction = [f"This is a demo. {SAMPLE}", low, f"{SCORE} It raises no flag here.", NEXT]
     return reporting.write(screening, folder, texts, str(folder / CALIBRATION), introduction)

@@ -5,6 +5,12 @@ import re
 _BREAK = re.compile(r"<br\s*/?>|</(p|div|li|span|h[1-6]|td|b|strong)>", re.IGNORECASE)
 _FIRST_OR_LAST_TAG = re.compile(r"\A<(p|div|[ou]l|span|h[1-6]|html|table|b|strong)\b|</(p|div|[ou]l)>\Z", re.IGNORECASE)
 _LESS_THAN = re.compile(r"<(?!!|/?[a-z][\w:]*(\s*/?>|\s+[\w:-]+=))", re.IGNORECASE)
+_MARKUP = re.compile(r"</?(p|br|div|span|[biu]|strong|em|[ou]l|li|h[1-6]) ?/?>|&([a-z]{2,6}|#\d+|#x[\da-f]+);", re.I)
+
+
+def with_markup_blanked(text: str) -> str:
+    """Put spaces in place of HTML's usual tags and its entities, such as `&nbsp;`. Every word keeps its position."""
+    return _MARKUP.sub(lambda it: " " * len(it[0]), text) if "<" in text or "&" in text else text
 
 
 def without_html(text: str) -> str:

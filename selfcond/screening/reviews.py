@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from selfcond.errors import UsageError
 from selfcond.files.cells import as_text
+from selfcond.files.markup import with_markup_blanked
 from selfcond.files.storage import Location
 from selfcond.files.tables import Table
 from selfcond.files.text import count_words
@@ -88,7 +89,7 @@ def from_input(found: Survey) -> Reviews:
     words: list[int] = []
 
     def counted(text: str) -> str | None:
-        words.append(count_words(text))
+        words.append(count_words(with_markup_blanked(text)))
         return text or None
 
     texts = (counted("" if row.review_fault else cells["review"] or "") for row, cells in found.cells("review"))

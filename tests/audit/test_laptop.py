@@ -1,6 +1,7 @@
 """An audit with nothing but this year's reviews."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -82,6 +83,13 @@ def test_when_nothing_can_be_judged_it_says_why_and_does_not_succeed(cli, here):
     assert (done.code, "1 too_short" in done.err, (here / "out/_SUCCESS").exists()) == (1, True, False)
 
 
+def test_findings_are_reported_even_if_no_review_can_be_judged(cli, here):
+    (here / "reviews.csv").write_text(as_csv(["review"], ["Fine."], ["Certainly! Here is a peer review of the paper."]))
+    said = cli("audit", "reviews.csv", "-o", "out").out
+    assert said.startswith("No review could be judged. Findings alone flag 0 of the 2.")
+    assert "1 chatbot text" in said and "by chance" not in said
+
+
 @pytest.mark.parametrize(
     "disguise",
     [
@@ -94,6 +102,13 @@ def test_when_nothing_can_be_judged_it_says_why_and_does_not_succeed(cli, here):
 def test_a_disguise_does_not_work(disguise, here):
     delegated = ARCHIVE[ARCHIVE.review_id.isin(conference.DELEGATED)]
     assert selfcond.audit(delegated.assign(review=delegated.review.map(disguise)), "out").flagged.all()
+
+
+@pytest.mark.parametrize("space", ["&nbsp;", "&#160;", "</p><p>", " <B></B>", "<br />"])
+def test_markup_that_a_rich_text_form_left_changes_no_outcome(space, here):
+    plain = ARCHIVE[2:20]
+    marked = plain.assign(review=plain.review.str.replace(" ", space))
+    assert selfcond.audit(marked, "marked").wording.tolist() == selfcond.audit(plain, "plain").wording.tolist()
 
 
 @pytest.mark.parametrize(
@@ -113,7 +128,8 @@ def test_a_mistake_is_refused_before_anything_is_written(cli, here, flags, cause
 def test_anyone_can_train_a_wording_model_and_audit_with_it(cli, here):
     rows = conference.labelled(60)
     rows.to_parquet("mine.parquet")
-    assert cli("train", "mine.parquet", "-o", "model.json").code == 0
+    [lowest] = re.findall(r"--fpr of ([\d.]+)", cli("train", "mine.parquet", "-o", "model.json").out)
+    assert cli("audit", "now.parquet", "-o", "strict", "--wording=model.json", f"--fpr={lowest}").code == 0
     rows[::-1].to_parquet("mine.parquet")
     version = selfcond.train("mine.parquet", output="again.json")["version"]
     assert (here / "model.json").read_bytes() == (here / "again.json").read_bytes()

@@ -55,7 +55,7 @@ def show_trained(trained: Trained, console: Console) -> None:
         for it in trained.corpora
     )
     console.print(table(f"{trained.version} has learned from", ["Corpus"], ["Papers", *regimes], rows))
-    console.print(f"Its thresholds support an --fpr of {trained.lowest_fpr:.4f} or more.")
+    console.print(f"Its thresholds support an --fpr of {trained.lowest_fpr_to_type:g} or more.")
     if trained.caught_unseen is not None:
         console.print(f"At 1%, expect it to catch {trained.caught_unseen:.0%} from generators that it has not seen.")
 

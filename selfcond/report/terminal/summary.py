@@ -14,7 +14,7 @@ _GROUPS_SHOWN = 50
 
 
 def show_summary(summary: dict[str, Any], console: Console) -> None:
-    console.print(f"{summary['flagged']:,} of {summary['judged']:,} reviews are flagged for reading.", style="bold")
+    console.print(_headline(summary), style="bold")
     console.print(printable("\n".join(_sentences(summary))), soft_wrap=True)
     if shares := summary["by"]:
         rows = (
@@ -34,9 +34,16 @@ def show_summary(summary: dict[str, Any], console: Console) -> None:
     console.print(f"Open {summary['report']}" if summary["report"] else "Pass -o to write the report.", soft_wrap=True)
 
 
+def _headline(summary: dict[str, Any]) -> str:
+    if not summary["judged"]:
+        return f"No review could be judged. Findings alone flag {summary['flagged']:,} of the {summary['reviews']:,}."
+    return f"{summary['flagged']:,} of {summary['judged']:,} reviews are flagged for reading."
+
+
 def _sentences(summary: dict[str, Any]) -> Iterator[str]:
-    yield by_chance(summary)
-    yield basis_of_the_rate(summary["guaranteed"])
+    if summary["judged"]:
+        yield by_chance(summary)
+        yield basis_of_the_rate(summary["guaranteed"])
     yield f"A flag is a reason to read a review, never a verdict. The reviews were judged by {summary['judged_by']}."
     if reasons := summary["not_judged"]:
         yield f"Not judged: {_counted(reasons)}."

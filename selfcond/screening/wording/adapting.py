@@ -31,7 +31,7 @@ def adapt(model: Wording, reviews: pd.DataFrame) -> Wording:
     missed, permitted = ridge.column_sums(rows, sides, len(features)).T
     freedom = _FREEDOM * np.maximum(missed - permitted, 0) ** 2 * np.isin(features, shared)
     divisors = divisor(ridge.row_sums(rows, sizes[:, None]))
-    weights += ridge.solve(rows, divisors, changes, np.ones_like(divisors), freedom, _ROUNDS)[:, 0]
+    weights += ridge.solve(rows, divisors, changes, np.ones_like(divisors), freedom[:, None], _ROUNDS)[:, 0]
     kept = (sizes > 0) | (weights != 0)
     return Wording.of(model.vocabulary, Arrays(features[kept], sizes[kept], weights[kept]))
 

@@ -12,7 +12,6 @@ from selfcond.screening.wording.folding import fold
 from selfcond.screening.wording.language import is_english
 from selfcond.screening.wording.trained import MIN_WORDS
 
-FOLDS = 5
 _REGIMES = ("H", "MP", "PI", "FD")
 _FAMILIES = {"gpt": r"gpt|^o\d", "gemini": "gemini|gemma", **{it: it for it in ("claude", "deepseek", "llama", "qwen")}}
 
@@ -27,7 +26,7 @@ def gather(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     rows = rows[(rows.words >= MIN_WORDS) & rows.review.map(is_english).astype(bool)]
     rows = rows.sort_values(["corpus", "paper_id", "regime", "generator", "review", "year"])
     rows = rows.drop_duplicates(["regime", "review"]).reset_index(drop=True)
-    return rows.assign(family=rows.generator.map(family), fold=[paper_hash(it) % FOLDS for it in rows.paper_id])
+    return rows.assign(family=rows.generator.map(family), paper_hash=list(map(paper_hash, rows.paper_id)))
 
 
 def paper_hash(paper_id: str) -> int:

@@ -13,8 +13,9 @@ from selfcond.screening.wording.topics import learn_vocabulary
 # Polishing is taught to raise the value, so that an LLM's style alone does not lower it.
 _TARGETS = {"H": 0.0, "MP": 0.25, "FD": -1.0}
 _FEWEST_REVIEWS = 10  # must have a feature
-_PLACED_SIZE = 0.36  # beside the other terms' 1, since a placed stem repeats what the stem says
-_IMPORTANCE = {"permitted": 1.0, "delegated": 0.7}  # of a review, were the two sides equally many
+_KIND_SIZES = {"placed stem": 0.8, "triple": 0.4}  # beside the other terms' 1, since these repeat what those say
+_OFFSET_FREEDOM = 1.5  # of a corpus's offset, which is about that of one rare term
+_IMPORTANCE = {"permitted": 0.7, "delegated": 0.5}  # of a review, were the two sides equally many
 _SMALL_GROUP = 50  # reviews. A smaller group counts for less.
 _DRESS_EVERY = 3  # examples
 _ROUNDS = 5
@@ -38,20 +39,35 @@ def fit(examples: pd.DataFrame, subsets: Sequence[pd.Series]) -> tuple[Wording, 
 
     importance = np.transpose([_importance(examples, it) for it in (pd.Series(True, examples.index), *subsets)])
     counts = ridge.column_sums(rows[: len(examples)], importance > 0, len(features))
-    freedom = _sizes(features, counts[:, 0].clip(_FEWEST_REVIEWS) / len(examples))
-    # A term adds no size for a model that hardly saw it. Nor does a form's, which would water a review down.
-    sizes = freedom[:, None] * ((counts >= _FEWEST_REVIEWS) & ~np.isin(features, of_forms)[:, None])
+    full_sizes = _sizes(features, counts[:, 0].clip(_FEWEST_REVIEWS) / len(examples))[:, None]
+    # A model lacks the terms that it hardly saw. A form's terms add no size, which would water a review down.
+    is_seen, is_form = counts >= _FEWEST_REVIEWS, np.isin(features, of_forms)[:, None]
+    sizes, freedom = full_sizes * (is_seen & ~is_form), full_sizes * (is_seen | is_form)
     divisors = divisor(ridge.row_sums(rows, sizes.astype(np.float32)))
     targets = examples.regime.map(_TARGETS).to_numpy(float) - BLANK
-    weights = ridge.solve(rows, divisors, targets[source], importance[source], freedom, _ROUNDS)
+    offset_rows, freedom = _with_offsets(rows, freedom, examples.corpus.iloc[source])
+    weights = ridge.solve(offset_rows, divisors, targets[source], importance[source], freedom, _ROUNDS)[: len(features)]
     values = BLANK + ridge.row_sums(rows[: len(examples)], weights) / divisors[: len(examples)]
     return Wording.of(vocabulary, Arrays(features, sizes[:, 0], weights[:, 0])), values[:, 1:]
+
+
+def _with_offsets(rows: ridge.Rows, freedom: np.ndarray, corpora: pd.Series) -> tuple[ridge.Rows, np.ndarray]:
+    """Add a column for each corpus, whose weight no model keeps.
+
+    It takes up what all of a corpus's reviews share. Where they are all delegated, or all human, the words of their
+    field or form would otherwise be learned as signs of that.
+    """
+    numbers, names = pd.factorize(corpora)
+    rows = [np.append(row, np.int32(len(freedom) + it)) for row, it in zip(rows, numbers, strict=True)]
+    return rows, np.pad(freedom, [(0, len(names)), (0, 0)], constant_values=_OFFSET_FREEDOM)
 
 
 def _sizes(features: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Make a rare term larger than a common one. The fit lets a larger term take more weight."""
     rarity = np.round((1 - np.log(shares, dtype=float)) / 5, 2)
-    sizes = rarity * rarity * rarity * np.where(terms.are_of_kind(features, "placed stem"), _PLACED_SIZE, 1)
+    sizes = rarity * rarity * rarity
+    for kind, size in _KIND_SIZES.items():
+        sizes[terms.are_of_kind(features, kind)] *= size
     return np.ceil(sizes / SIZE_UNIT) * SIZE_UNIT
 
 

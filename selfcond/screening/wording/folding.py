@@ -1,4 +1,4 @@
-"""Undo disguises: letters that only look Latin, and characters that a reader cannot see.
+"""Undo disguises: letters that only look Latin, and characters or markup that a reader cannot see.
 
 The look-alikes are Unicode's confusables (UTS #39) and its compatibility forms. Some of them, such as α for a, are
 also mathematics or real spelling. Those are folded only in a text that writes many ordinary words with them.
@@ -13,6 +13,8 @@ from functools import cache, lru_cache
 import numpy as np
 import regex
 from confusable_homoglyphs.confusables import confusables_data
+
+from selfcond.files.markup import with_markup_blanked
 
 _FEWEST_WORDS = 5  # distinct ones, before letters that have an honest use count as a disguise
 _NEARBY = 30  # characters on each side, in which a real foreign word vouches for its neighbour
@@ -31,12 +33,12 @@ _ORDINARY = re.compile("[A-Za-z][a-z]{3,}")
 def fold(text: str) -> str:
     """Give the text as a reader sees it, in plain letters and spaces. Real Greek, Cyrillic and mathematics stay."""
     if text.isascii():
-        return text
+        return with_markup_blanked(text)
     pieces, done = [], 0
     for start, end, plain in _disguised_words(text):
         pieces += [text[done:start], "".join(plain)]
         done = end
-    return _plain_spaces("".join([*pieces, text[done:]]))
+    return with_markup_blanked(_plain_spaces("".join([*pieces, text[done:]])))
 
 
 def origins(text: str) -> np.ndarray:

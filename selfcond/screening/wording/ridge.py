@@ -40,15 +40,16 @@ def solve(
     """Find the weights of [column, model] that minimise Σ importance × error² + Σ weight² / freedom.
 
     A row's prediction is the sum of its columns' weights, over its divisor. `divisors` and `importance` are
-    [row, model], and an importance of 0 leaves the row out of that model.
+    [row, model], and `freedom` is [column, model]. A 0 in either of the last two leaves that row or column out.
     """
-    weights, duals = np.zeros((len(freedom), importance.shape[1]), np.float32), np.zeros(importance.shape)
-    freedom = freedom.astype(np.float32)[:, None]
+    weights, duals = np.zeros(freedom.shape, np.float32), np.zeros(importance.shape)
+    freedom = freedom.astype(np.float32)
     shuffles = np.argsort(mixed(np.arange(rounds * len(rows), dtype=np.uint64)).reshape(rounds, -1))
     for at in shuffles.ravel().tolist():
         own, free = weights.take(rows[at], axis=0), freedom.take(rows[at], axis=0)
         error = targets[at] - own.sum(axis=0) / divisors[at]
-        step = (importance[at] * error - duals[at]) / (importance[at] * free.sum(dtype=float) / divisors[at] ** 2 + 1)
+        reach = free.sum(axis=0) / divisors[at] ** 2  # how far a step of 1 moves this row's prediction
+        step = (importance[at] * error - duals[at]) / (importance[at] * reach + 1)
         duals[at] += step
         own += free * (step / divisors[at]).astype(np.float32)
         weights[rows[at]] = own

@@ -1,7 +1,6 @@
 """A trained wording model with its thresholds, as `selfcond train` writes it and the package ships it."""
 
 import math
-from fractions import Fraction
 from typing import Self
 
 import numpy as np
@@ -52,6 +51,11 @@ class Trained(BaseModel):
         """Give the lowest rate of false alarms that the largest class has enough reviews for."""
         return 1 / (1 + max(len(it.values) for it in self.permitted.values()))
 
+    @property
+    def lowest_fpr_to_type(self) -> float:
+        """Round the lowest rate up, so that a user who copies it is not refused."""
+        return math.ceil(10_000 * self.lowest_fpr) / 10_000
+
     def p_values(self, words: ArrayLike, values: ArrayLike) -> np.ndarray:
         """Give the share of permitted reviews that lie as low, in the class where that share is largest.
 
@@ -70,10 +74,9 @@ class Trained(BaseModel):
         if not 0 < fpr < 1:
             raise UsageError(f"--fpr is a share between 0 and 1, such as 0.01 for 1%. It cannot be {fpr:g}.")
         if fpr < self.lowest_fpr:
-            least = math.ceil(10_000 * Fraction(self.lowest_fpr)) / 10_000
             raise UsageError(
                 f"The wording model was tried on too few permitted reviews to promise --fpr {fpr:g}. "
-                f"The lowest rate that it supports is {least:g}."
+                f"The lowest rate that it supports is {self.lowest_fpr_to_type:g}."
             )
         # The ranks are counted as `p_values` divides them, so that the two agree at the very edge.
         ranks = ((it, int(np.sum(np.arange(1, len(it) + 1) / (len(it) + 1) <= fpr))) for it in self._classes())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selfcond.errors import UsageError
-from selfcond.screening.wording.examples import FOLDS, gather
+from selfcond.screening.wording.examples import gather
 from selfcond.screening.wording.fitting import fit
 from selfcond.screening.wording.model import Wording
 from selfcond.screening.wording.trained import Corpus, Permitted, Trained
@@ -18,6 +18,8 @@ CHATGPT_YEAR = 2023  # From this year on, a review that is labelled human may no
 RATE = 0.01
 _FEWEST_PERMITTED = 99  # in a class, which is what a rate of 1% takes
 _FEWEST_PAPERS = 20  # with a delegated review
+# With many folds, the models that set the thresholds are nearly the final one. A family's estimate can do with fewer.
+_FOLDS, _FAMILY_FOLDS = 20, 5
 
 
 def train(tables: Mapping[str, pd.DataFrame]) -> Trained:
@@ -25,10 +27,8 @@ def train(tables: Mapping[str, pd.DataFrame]) -> Trained:
     examples = gather(tables)
     _require_enough(examples)
     families = [it for it in sorted(set(examples.family[examples.regime == "FD"])) if _can_leave_out(examples, it)]
-    kept = [pd.Series(True, examples.index), *(examples.family != it for it in families)]
-    model, values = fit(examples, [it & (examples.fold != fold) for it in kept for fold in range(FOLDS)])
-    # Each example gets its values from the models that never saw its paper: [all or but one family, example].
-    values = values.reshape(len(examples), len(kept), FOLDS)[np.arange(len(examples)), :, examples.fold].T
+    whole = pd.Series(True, examples.index), _FOLDS
+    model, values = _fit_in_folds(examples, [whole, *((examples.family != it, _FAMILY_FOLDS) for it in families)])
     trained = Trained(
         version=_version(model),
         model=model,
@@ -38,6 +38,17 @@ def train(tables: Mapping[str, pd.DataFrame]) -> Trained:
     )
     caught = [_caught(trained, examples.assign(value=it), name) for name, it in zip(families, values[1:], strict=True)]
     return trained.model_copy(update={"caught_unseen": round(float(np.mean(caught)), 3) if caught else None})
+
+
+def _fit_in_folds(examples: pd.DataFrame, trials: list[tuple[pd.Series, int]]) -> tuple[Wording, list[np.ndarray]]:
+    """Give the model, and for each trial every example's value from a model that never saw its paper.
+
+    A trial names the examples to learn from, and the number of folds into which their papers are divided.
+    """
+    hashes = examples.paper_hash.to_numpy()
+    model, values = fit(examples, [kept & (hashes % folds != fold) for kept, folds in trials for fold in range(folds)])
+    by_trial = np.split(values, np.cumsum([folds for _, folds in trials[:-1]], dtype=int), axis=1)  # [example, fold]
+    return model, [it[np.arange(len(it)), hashes % it.shape[1]] for it in by_trial]
 
 
 def _permitted_classes(examples: pd.DataFrame) -> dict[str, Permitted]:

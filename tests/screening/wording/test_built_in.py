@@ -66,6 +66,7 @@ def test_the_threshold_agrees_with_the_p_values_and_keeps_the_rate_in_every_corp
 def test_a_rate_that_the_data_cannot_support_is_refused():
     with pytest.raises(UsageError, match="The lowest rate that it supports"):
         built_in().threshold(0.0001)
+    assert built_in().threshold(built_in().lowest_fpr_to_type) < 0
 
 
 @pytest.mark.parametrize("damage", [{"weights": "AAAA"}, {"sizes": pack(np.ones(3))}, {"features": pack(-np.ones(3))}])

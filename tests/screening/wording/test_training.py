@@ -8,7 +8,7 @@ import pytest
 
 import selfcond
 from selfcond import UsageError
-from selfcond.screening.wording import ridge, words
+from selfcond.screening.wording import fitting, ridge, words
 from selfcond.screening.wording.examples import family
 from selfcond.screening.wording.topics import learn_vocabulary
 from selfcond.screening.wording.trained import Trained
@@ -39,6 +39,21 @@ def test_the_command_gives_the_same_model_from_shuffled_and_repeated_rows_and_it
     written = (tmp_path / "model.json").read_text()
     assert Trained.model_validate_json(written) == trained
     assert not [it for it in set(re.findall(r"[a-z]{9,}", " ".join(ROWS.review))) if it in written]
+
+
+def test_a_corpus_of_delegated_reviews_alone_teaches_them_and_its_offset_takes_up_some_of_its_form(monkeypatch):
+    remark = " Kindly note that our panel reached this view jointly, as usual."
+    more = labelled(100, "more").query("regime == 'FD'")
+    tables = {"venue": ROWS.query("regime != 'FD'"), "more": more.assign(review=more.review + remark)}
+    honest, delegated = (labelled(20, "new").query(f"regime == '{it}'").review for it in ("H", "FD"))
+
+    def pull(model):
+        return np.mean(model.values(list(honest)) - model.values(list(honest + remark)))
+
+    trained = train(tables)
+    assert (trained.model.values(list(delegated + remark)) < trained.threshold(0.01)).all()
+    monkeypatch.setattr(fitting, "_OFFSET_FREEDOM", 0)
+    assert pull(trained.model) < pull(train(tables).model)
 
 
 def test_no_permitted_review_from_2023_on_sets_a_threshold():
@@ -75,12 +90,12 @@ def test_words_that_name_a_subject_or_are_rare_are_left_out_of_the_vocabulary():
 
 def test_each_model_is_the_ridge_regression_of_its_own_rows():
     random = np.random.default_rng(0)
-    has, targets, freedom = random.random((20, 30)) < 0.3, random.normal(size=20), random.random(30) + 0.1
+    has, targets, freedom = random.random((20, 30)) < 0.3, random.normal(size=20), random.random((30, 2)) + 0.1
     divisors, importance = random.random((20, 2)) + 1, random.integers(3, size=(20, 2))
     weights = ridge.solve(list(map(np.flatnonzero, has)), divisors, targets, importance, freedom, rounds=100)
-    for found, divisor, matters in zip(weights.T, divisors.T, importance.T, strict=True):
+    for found, divisor, matters, free in zip(weights.T, divisors.T, importance.T, freedom.T, strict=True):
         rows = has / divisor[:, None]
-        exact = np.linalg.solve((rows.T * matters) @ rows + np.diag(1 / freedom), rows.T @ (matters * targets))
+        exact = np.linalg.solve((rows.T * matters) @ rows + np.diag(1 / free), rows.T @ (matters * targets))
         np.testing.assert_allclose(found, exact, atol=1e-4)
 
 
