@@ -20,11 +20,11 @@ from selfcond.method.requests import Engine
 from selfcond.proxy import kernel_trial, loading, trial
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.shared import SharedPrefixEngine
-from selfcond.proxy.speedups import BY_NAME, PLAIN, spelled
+from selfcond.proxy.speedups import BY_NAME, NATIVE, PLAIN, spelled
 
 METHODS = ("words", "unquoted")
 # The first come first if time runs out. "chosen" and "float8" take the usual speed-ups, less any that fail the trial.
-PATHS = ("plain", "chosen", "float8", *(name for name in BY_NAME if name != "cpu-attention"), "reused cache")
+PATHS = ("plain", "chosen", "float8", *(name for name in BY_NAME if BY_NAME[name] not in NATIVE), "reused cache")
 PROFILED = ("plain", "chosen")
 _PATH_SECONDS = 150
 

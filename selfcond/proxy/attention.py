@@ -15,8 +15,9 @@ from torch import Tensor
 from torch.nn import Module
 from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
 
-from selfcond.proxy import buckets, fusing, kernels, native
+from selfcond.proxy import buckets, fusing, kernels
 from selfcond.proxy.kernels import Attended, Merge
+from selfcond.proxy.native import attention as native
 from selfcond.proxy.packing import Segments
 from selfcond.proxy.speedups import Speedup
 

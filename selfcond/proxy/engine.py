@@ -7,10 +7,10 @@ from transformers import PreTrainedModel
 from selfcond.proxy.attention import obstacle
 from selfcond.proxy.literal import LiteralEngine
 from selfcond.proxy.shared import SharedPrefixEngine
-from selfcond.proxy.speedups import PLAIN, Speedup, spelled, usual
+from selfcond.proxy.speedups import NATIVE, PLAIN, Speedup, spelled, usual
 from selfcond.proxy.trial import Encode, Trial
 
-_NEEDS = {Speedup.FUSED: " It needs g++ and Python's headers.", Speedup.CPU_ATTENTION: " It needs g++."}
+_NEEDS = {Speedup.FUSED: " It needs g++ and Python's headers.", **dict.fromkeys(NATIVE, " It needs g++.")}
 
 
 def choose_engine(

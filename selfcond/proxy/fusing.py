@@ -1,7 +1,6 @@
 """torch.compile fuses the element-wise work. Lengths are symbols, so one compilation serves every pack and layer."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 
 import torch
@@ -14,19 +13,9 @@ from selfcond.proxy.kernels import Attended
 BACKEND = "inductor"
 
 
-class FusedLayers:
-    def __init__(self, model: PreTrainedModel) -> None:
-        self._usual = {it: it.forward for it in model.modules() if isinstance(it, DecoderLayer)}
-        self._fused = {layer: _compile(forward) for layer, forward in self._usual.items()}
-
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Outside, the model runs its own code, as the literal engine needs."""
-        _install(self._fused)
-        try:
-            yield
-        finally:
-            _install(self._usual)
+def forwards(model: PreTrainedModel) -> dict[torch.nn.Module, Callable]:
+    """Give a compiled replacement for each layer."""
+    return {it: _compile(it.forward) for it in model.modules() if isinstance(it, DecoderLayer)}
 
 
 def merge(first: Attended, second: Attended) -> Attended:
@@ -38,11 +27,6 @@ def merge(first: Attended, second: Attended) -> Attended:
 @cache
 def _compiled_merge() -> kernels.Merge:
     return _compile(kernels.merge)
-
-
-def _install(forwards: Mapping[DecoderLayer, Callable]) -> None:
-    for layer, forward in forwards.items():
-        vars(layer)["forward"] = forward
 
 
 def _compile(function: Callable) -> Callable:

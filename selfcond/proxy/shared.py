@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 import numpy as np
 import torch
@@ -12,9 +12,10 @@ from transformers import PreTrainedModel
 
 from selfcond.method.pieces import Context
 from selfcond.method.requests import LogProbs, Request
-from selfcond.proxy import head, packing
+from selfcond.proxy import fusing, head, packing
 from selfcond.proxy.attention import Attention, Branching, Filling, Prefix, PrefixFilled, shared_prefix
-from selfcond.proxy.fusing import FusedLayers
+from selfcond.proxy.native import feed_forward
+from selfcond.proxy.replacing import replaced
 from selfcond.proxy.speedups import PLAIN, Speedup
 
 SHORT_CONTEXT = 128  # tokens, which cost less to read again for each pass than in a call of their own
@@ -27,7 +28,8 @@ class SharedPrefixEngine:
         self.model, self.speedups = model, speedups
         self._devices = {parameter.device for parameter in model.parameters()}
         self.budget = self._full_budget = budget or self._affordable_tokens()
-        self._layers = FusedLayers(model).in_use if Speedup.FUSED in speedups else nullcontext
+        self._forwards = fusing.forwards(model) if Speedup.FUSED in speedups else {}
+        self._forwards |= feed_forward.forwards(model) if Speedup.CPU_FEED_FORWARD in speedups else {}
         self._prefixes: dict[tuple[Context, Speedup], Prefix] = {}
 
     def plain(self) -> "SharedPrefixEngine":
@@ -107,7 +109,7 @@ class SharedPrefixEngine:
         return dict(zip(branches + riders, np.split(scored, ends[:-1]), strict=True))
 
     def _hidden(self, ids: Tensor, positions: Tensor, attention: Attention) -> Tensor:
-        with shared_prefix(self.model), self._layers():
+        with shared_prefix(self.model), replaced(self._forwards):
             return self.model.base_model(
                 input_ids=ids[None].to(self.model.device),
                 position_ids=positions[None].to(self.model.device),

@@ -12,12 +12,14 @@ class Speedup(Flag):
     FUSED = auto()  # torch.compile joins the norms, the rotary embedding, the activation and the attention's merge
     CUDNN = auto()  # cuDNN attends to the context, on bucketed shapes
     CPU_ATTENTION = auto()  # our own kernel attends, in float32
+    CPU_FEED_FORWARD = auto()  # our own kernel runs each layer's feed-forward network, in float32
     JOINT_PACKS = auto()  # passes on a very short context join the paper's packs, context and all
     LIGHT_LAST_LAYER = auto()  # of a context, which predicts nothing: it stops at the keys and values
 
 
 COMPILER = "g++"
 PLAIN = Speedup(0)
+NATIVE = Speedup.CPU_ATTENTION | Speedup.CPU_FEED_FORWARD
 BY_NAME = {name.lower().replace("_", "-"): speedup for name, speedup in Speedup.__members__.items()}
 
 
@@ -26,8 +28,8 @@ def usual(device: str, dtype: str) -> Speedup:
     chosen = Speedup.JOINT_PACKS | Speedup.LIGHT_LAST_LAYER
     if device == "cuda":
         return chosen | Speedup.FUSED | (PLAIN if dtype == "float32" else Speedup.CUDNN)
-    suits_our_kernel = (platform.system(), platform.machine(), dtype) == ("Linux", "x86_64", "float32")
-    return chosen | Speedup.CPU_ATTENTION if suits_our_kernel and shutil.which(COMPILER) else chosen
+    suits_our_kernels = (platform.system(), platform.machine(), dtype) == ("Linux", "x86_64", "float32")
+    return chosen | NATIVE if suits_our_kernels and shutil.which(COMPILER) else chosen
 
 
 def parse(lists: Iterable[str]) -> Speedup:

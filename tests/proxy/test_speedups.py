@@ -9,11 +9,11 @@ from selfcond.method.pieces import Context
 from selfcond.method.requests import Request
 from selfcond.proxy import buckets, fusing, kernels
 from selfcond.proxy.shared import SharedPrefixEngine
-from selfcond.proxy.speedups import Speedup
+from selfcond.proxy.speedups import NATIVE, Speedup
 from tests.models import tiny_model
 from tests.proxy.exactness import assert_matches_whole_passes, passes
 
-ON_A_GPU = ~Speedup.CPU_ATTENTION
+ON_A_GPU = ~NATIVE
 
 
 @pytest.fixture

@@ -3,10 +3,11 @@
 import pytest
 import torch
 
-from selfcond.proxy import kernel_trial, kernels, native, packing, speedups
+from selfcond.proxy import kernel_trial, kernels, packing, speedups
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.kernel_trial import Shape
 from selfcond.proxy.literal import LiteralEngine
+from selfcond.proxy.native import attention, feed_forward
 from selfcond.proxy.packing import Segments
 from selfcond.proxy.shared import SharedPrefixEngine
 from selfcond.proxy.speedups import PLAIN, Speedup, usual
@@ -123,10 +124,11 @@ def test_a_speedup_that_is_wrong_or_broken_is_left_out_and_the_rest_stay(monkeyp
     assert len(warnings) == 1 and f"cudnn is off, because {reason}" in warnings[0]
 
 
-def test_with_no_compiler_our_kernel_is_left_out_and_only_a_user_who_named_it_is_told(monkeypatch, tmp_path):
+def test_with_no_compiler_our_kernels_are_left_out_and_only_a_user_who_named_them_is_told(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(native, "_library", native._library.__wrapped__)
+    for kernel in (attention, feed_forward):
+        monkeypatch.setattr(kernel, "library", kernel.library.__wrapped__)
     model, warnings = tiny_model(num_attention_heads=1, num_key_value_heads=1), []
     assert choose_engine(model, pytest.fail).speedups == usual("cpu", "bfloat16")
-    assert choose_engine(model, warnings.append, speedups=Speedup.CPU_ATTENTION).speedups == PLAIN
-    assert "It needs g++" in warnings[0]
+    assert choose_engine(model, warnings.append, speedups=speedups.NATIVE).speedups == PLAIN
+    assert len(warnings) == 2 and all("It needs g++" in it for it in warnings)

@@ -3,7 +3,8 @@
 import pytest
 import torch
 
-from selfcond.proxy import kernels, native
+from selfcond.proxy import kernels
+from selfcond.proxy.native import attention as native
 
 
 def tensors(queries, keys, width=8):

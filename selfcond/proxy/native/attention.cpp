@@ -1,0 +1,66 @@
+// This is attention, computed tile by tile as in FlashAttention (Dao et al.).
+// attention.py compiles it with a head's WIDTH, which is a multiple of ROWS.
+
+#include "tiles.h"
+
+const int KEYS = 64; // A tile of this size stays in the nearest cache.
+
+struct Tensor { // [tokens, heads, WIDTH]
+    const float *data;
+    long tokens, heads, token_stride, head_stride;
+    const float *at(long token, long head) const { return data + token * token_stride + head * head_stride; }
+};
+
+// Attend with one head's block of queries, from `first` on. Logits are in base 2.
+static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bool causal, long head, long first,
+                         float *output, float *lse) {
+    long count = least(BLOCK, query.tokens - first), group = head / (query.heads / key.heads);
+    long visible = causal ? first + count : key.tokens;
+    auto keys = (const float(*)[WIDTH])key.at(0, group), values = (const float(*)[WIDTH])value.at(0, group);
+    Row queries[WIDTH], outputs[WIDTH] = {}, weights[KEYS], peak, total = {};
+    EACH(v, VECTORS) peak[v] = Floats{} - INFINITY;
+    EACH(q, BLOCK) EACH(d, WIDTH) LANE(queries[d], q) = query.at(first + least(q, count - 1), head)[d] * scale;
+
+    for (long start = 0; start < visible; start += KEYS) {
+        long tile = least(KEYS, visible - start);
+        const float *numbers[ROWS];
+        for (long k = 0; k < tile; k += ROWS) {
+            EACH(r, ROWS) numbers[r] = keys[start + least(k + r, tile - 1)];
+            EACH(r, ROWS) for (long d = 0; d < WIDTH; d += 16) { // A cache line holds 16 numbers.
+                __builtin_prefetch(keys[start + k + r + 2 * ROWS] + d);
+                __builtin_prefetch(values[start + k + r] + d);
+            }
+            product(weights + k, numbers, 1, queries, WIDTH);
+        }
+        if (causal && start + tile > first)
+            EACH(k, tile) EACH(q, start + k - first) LANE(weights[k], q) = -INFINITY;
+
+        Row fading; // What was summed so far shrinks by this, because a larger logit has come.
+        EACH(v, VECTORS) fading[v] = peak[v];
+        EACH(k, tile) EACH(v, VECTORS) peak[v] = larger(peak[v], weights[k][v]);
+        EACH(v, VECTORS) total[v] *= fading[v] = power_of_two(fading[v] - peak[v]);
+        EACH(k, tile) EACH(v, VECTORS) total[v] += weights[k][v] = power_of_two(weights[k][v] - peak[v]);
+
+        for (long d = 0; d < WIDTH; d += ROWS) {
+            Row sums[ROWS];
+            EACH(r, ROWS) numbers[r] = values[start] + d + r;
+            product(sums, numbers, WIDTH, weights, tile);
+            EACH(r, ROWS) EACH(v, VECTORS) outputs[d + r][v] = outputs[d + r][v] * fading[v] + sums[r][v];
+        }
+    }
+
+    EACH(q, count) {
+        long at = (first + q) * query.heads + head;
+        EACH(d, WIDTH) output[at * WIDTH + d] = LANE(outputs[d], q) / LANE(total, q);
+        lse[at] = LANE(peak, q) * M_LN2 + log(LANE(total, q));
+    }
+}
+
+// Each head's keys lie together, and so do its values. `output` is [tokens, heads, WIDTH], and `lse` [tokens, heads].
+extern "C" void attend(Tensor query, Tensor key, Tensor value, float scale, int causal, int threads, float *output,
+                       float *lse) {
+    long blocks = (query.tokens + BLOCK - 1) / BLOCK;
+#pragma omp parallel for collapse(2) schedule(dynamic) num_threads(threads)
+    EACH(head, query.heads) EACH(block, blocks)
+        attend_block(query, key, value, scale * M_LOG2E, causal, head, block * BLOCK, output, lse);
+}

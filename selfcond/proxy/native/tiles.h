@@ -1,0 +1,40 @@
+// Both kernels work on blocks of tokens, and each lane of a vector is one token. No sum then runs across lanes,
+// keys, values and weights are read where they lie, and one small product in registers does nearly all the work.
+
+#include <math.h>
+
+#ifdef __AVX512F__
+const int LANES = 16;
+#else
+const int LANES = 8;
+#endif
+const int ROWS = 4, VECTORS = 3; // A product of this size fills the 16 registers of AVX2.
+const int BLOCK = VECTORS * LANES;
+
+typedef float Floats __attribute__((vector_size(4 * LANES)));
+typedef int Ints __attribute__((vector_size(4 * LANES)));
+typedef Floats Row[VECTORS]; // one number for each token of a block
+
+#define EACH(i, count) for (long i = 0; i < (count); i++)
+#define LANE(row, token) (row)[(token) / LANES][(token) % LANES]
+
+static long least(long a, long b) { return a < b ? a : b; }
+static Floats larger(Floats a, Floats b) { return a > b ? a : b; }
+
+// Give 2^x for x <= 0, to within rounding. It stops at 2^-100, so that no product is subnormal.
+static Floats power_of_two(Floats x) {
+    const float rounder = 0x1.8p23f; // Adding this leaves the nearest whole number in the lowest bits.
+    x = larger(Floats{} - 100, x);
+    Floats whole = x + rounder, f = x - (whole - rounder);
+    Floats series = (1.326472e-3f * f + 9.671513e-3f) * f + 5.550734e-2f;
+    series = ((series * f + 2.402224e-1f) * f + 6.931470e-1f) * f + 1;
+    return series * (Floats)(((Ints)whole + 127) << 23);
+}
+
+// Set sums[r] to the sum over n of numbers[r][n * stride] * rows[n].
+static inline void product(Row sums[ROWS], const float *numbers[ROWS], long stride, const Row *rows, long count) {
+    Row found[ROWS] = {};
+#pragma GCC unroll 4
+    EACH(n, count) EACH(r, ROWS) EACH(v, VECTORS) found[r][v] += numbers[r][n * stride] * rows[n][v];
+    EACH(r, ROWS) EACH(v, VECTORS) sums[r][v] = found[r][v];
+}
