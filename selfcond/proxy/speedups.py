@@ -28,8 +28,12 @@ def usual(device: str, dtype: str) -> Speedup:
     chosen = Speedup.JOINT_PACKS | Speedup.LIGHT_LAST_LAYER
     if device == "cuda":
         return chosen | Speedup.FUSED | (PLAIN if dtype == "float32" else Speedup.CUDNN)
-    suits_our_kernels = (platform.system(), platform.machine(), dtype) == ("Linux", "x86_64", "float32")
-    return chosen | NATIVE if suits_our_kernels and shutil.which(COMPILER) else chosen
+    return chosen | NATIVE if suits_our_kernels(device, dtype) else chosen
+
+
+def suits_our_kernels(device: str, dtype: str) -> bool:
+    machine = platform.system(), platform.machine(), device, dtype
+    return machine == ("Linux", "x86_64", "cpu", "float32") and shutil.which(COMPILER) is not None
 
 
 def parse(lists: Iterable[str]) -> Speedup:

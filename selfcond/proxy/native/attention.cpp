@@ -26,7 +26,7 @@ static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bo
         const float *numbers[ROWS];
         for (long k = 0; k < tile; k += ROWS) {
             EACH(r, ROWS) numbers[r] = keys[start + least(k + r, tile - 1)];
-            EACH(r, ROWS) for (long d = 0; d < WIDTH; d += 16) { // A cache line holds 16 numbers.
+            EACH(r, ROWS) for (long d = 0; d < WIDTH; d += CACHE_LINE) {
                 __builtin_prefetch(keys[start + k + r + 2 * ROWS] + d);
                 __builtin_prefetch(values[start + k + r] + d);
             }

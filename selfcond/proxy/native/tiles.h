@@ -1,4 +1,4 @@
-// Both kernels work on blocks of tokens, and each lane of a vector is one token. No sum then runs across lanes,
+// Scoring's kernels work on blocks of tokens, and each lane of a vector is one token. No sum then runs across lanes,
 // keys, values and weights are read where they lie, and one small product in registers does nearly all the work.
 
 #include <math.h>
@@ -10,6 +10,7 @@ const int LANES = 8;
 #endif
 const int ROWS = 4, VECTORS = 3; // A product of this size fills the 16 registers of AVX2.
 const int BLOCK = VECTORS * LANES;
+const int CACHE_LINE = 16; // numbers
 
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef int Ints __attribute__((vector_size(4 * LANES)));

@@ -9,6 +9,7 @@ import torch
 
 from benchmarks import generating
 from selfcond.proxy.attention import SERVED
+from selfcond.proxy.native import paged
 from selfcond.tasks.generate.local import attention, continuous
 from selfcond.tasks.generate.local.batching import choose_batcher, plain_decoding
 from selfcond.tasks.generate.local.continuous import ContinuousBatcher
@@ -26,6 +27,13 @@ def small_and_quick(monkeypatch):
     monkeypatch.setattr(continuous, "CACHE_TOKENS", {"cpu": 448, "cuda": 448})
     monkeypatch.setattr(continuous, "_STEP_TOKENS", {"cpu": 100, "cuda": 100})
     monkeypatch.setattr("gc.collect", lambda *_: 0)
+
+
+@pytest.fixture(params=["usual", "torch"])
+def kernel(request, monkeypatch):
+    """A CPU usually decodes with our own kernel, and a GPU with torch's operators."""
+    if request.param == "torch":
+        monkeypatch.setattr(attention, "suits_our_kernels", lambda *_: False)
 
 
 def model(family="llama", limit=50, **changes):
@@ -46,7 +54,7 @@ def ended(replies):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_a_reply_depends_neither_on_its_batch_nor_on_the_way_of_batching(device):
+def test_a_reply_depends_neither_on_its_batch_nor_on_the_way_of_batching(device, kernel):
     made = model().to(device)
     padded = PaddedBatcher(made)
     expected = ended(padded(requests(12)))
@@ -69,7 +77,17 @@ def test_each_family_gets_the_replies_of_padded_batches(family):
     assert bool(warnings) == (family in ("gemma2", "gpt_neox")), warnings
 
 
-def test_wrong_attention_is_noticed_at_the_start(monkeypatch):
+def test_our_kernel_matches_torchs_operators_at_every_edge_of_a_page():
+    torch.manual_seed(0)
+    positions = torch.tensor([0, 1, 30, 31, 32, 33, 63, 64, 127])
+    query, (keys, values) = 9 * torch.randn(9, 6, 20), torch.randn(2, 40, attention.PAGE, 2, 20)
+    table = torch.randint(40, (9, 4))
+    expected = attention._InGroups(positions, table, torch.float32)(query, keys, values, scale=0.3)
+    torch.testing.assert_close(paged.attend(query, keys, values, table, positions, 0.3), expected)
+
+
+def test_wrong_attention_is_noticed_at_the_start(monkeypatch, kernel):
+    monkeypatch.setattr(paged, "attend", lambda query, *_, **__: query)
     monkeypatch.setattr(attention, "_alike", lambda positions, _: [(slice(0, len(positions)), 1)])  # one page each
     warnings = []
     assert isinstance(choose_batcher(model(), warnings.append), PaddedBatcher) and "differs" in warnings[0]

@@ -4,7 +4,8 @@ Unless the flash-attn package is there, transformers lets every query meet the k
 them out. That takes time in the square of the batch's size, and is slower than padding.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -15,6 +16,9 @@ from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import scaled_dot_product_attention as attention
 from torch.utils.hooks import RemovableHandle
 from transformers import AttentionInterface, PreTrainedModel
+
+from selfcond.proxy.native import paged
+from selfcond.proxy.speedups import suits_our_kernels
 
 PAGE = 32  # tokens
 _NAME = "selfcond_flash_paged"  # transformers builds no mask for an attention with "flash" in its name.
@@ -37,6 +41,23 @@ class _Decoding:
     def __init__(self, positions: Tensor, table: Tensor, dtype: torch.dtype) -> None:
         table, positions = table.long().clamp(min=0), positions.long()
         self._slots = table.gather(1, positions[:, None] // PAGE)[:, 0], positions % PAGE
+        self._attend: Callable[..., Tensor] = (
+            partial(paged.attend, table=table, positions=positions)
+            if suits_our_kernels(table.device.type, str(dtype).removeprefix("torch."))
+            else _InGroups(positions, table, dtype)
+        )
+
+    def __call__(self, query: Tensor, key: Tensor, value: Tensor, scale: float, layer: dict[str, Any]) -> Tensor:
+        caches = layer["k_cache"], layer["v_cache"]  # [pages, PAGE, key heads, width]
+        for cache, new in zip(caches, (key, value), strict=True):
+            cache[self._slots] = new[0].transpose(0, 1)
+        return self._attend(query[0].transpose(0, 1), *caches, scale=scale)
+
+
+class _InGroups:
+    """This does what `paged.attend` does, with torch's own operators."""
+
+    def __init__(self, positions: Tensor, table: Tensor, dtype: torch.dtype) -> None:
         positions, self._order = positions.sort(descending=True)
         self._places, self._groups = self._order.argsort(), []
         for rows, width in _alike(positions.tolist(), _GROUP_TOKENS[table.device.type]):
@@ -44,13 +65,9 @@ class _Decoding:
             mask = torch.zeros_like(is_padding, dtype=dtype).masked_fill_(is_padding, -torch.inf)
             self._groups.append(_Group(rows, table[self._order[rows], :width].flatten(), mask))
 
-    def __call__(self, query: Tensor, key: Tensor, value: Tensor, scale: float, layer: dict[str, Any]) -> Tensor:
-        caches = layer["k_cache"], layer["v_cache"]  # [pages, PAGE, key heads, width]
-        for cache, new in zip(caches, (key, value), strict=True):
-            cache[self._slots] = new[0].transpose(0, 1)
+    def __call__(self, query: Tensor, *caches: Tensor, scale: float) -> Tensor:
         # The heads that share a key head take the place of tokens, so that no key is repeated.
-        queries = query[0].transpose(0, 1)[self._order].unflatten(1, (key.shape[1], -1))
-        outputs = []
+        queries, outputs = query[self._order].unflatten(1, (caches[0].shape[2], -1)), []
         for rows, pages, mask in self._groups:
             shape = len(mask), -1, *caches[0].shape[2:]
             keys, values = (cache.index_select(0, pages).view(shape).transpose(1, 2) for cache in caches)
