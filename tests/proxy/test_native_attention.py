@@ -20,15 +20,15 @@ def assert_matches(query, key, value, scale, causal):
 
 @pytest.mark.parametrize("width", [8, 64])
 def test_it_matches_at_every_length(width):
-    for length in (1, 2, 3, 5, 23, 24, 25, 47, 48, 49, 63, 64, 65, 129, 500):
+    for length in (1, 2, 3, 5, 23, 24, 25, 47, 48, 49, 127, 128, 129, 257, 500):
         assert_matches(*tensors(length, length, width), 0.3, causal=True)
-        assert_matches(*tensors(length, 67, width), 0.3, causal=False)
+        assert_matches(*tensors(length, 131, width), 0.3, causal=False)
         assert_matches(*tensors(7, length, width), 0.3, causal=False)
 
 
 def test_logits_that_are_far_apart_do_not_overflow():
-    query, key, value = tensors(100, 100)
-    query[:, :, 0], key[70, :, 0], key[0, :, 0] = 4, 100, -100
+    query, key, value = tensors(200, 200)
+    query[:, :, 0], key[170, :, 0], key[0, :, 0] = 4, 100, -100
     assert_matches(query, key, value, 1, causal=True)
 
 

@@ -3,7 +3,7 @@
 
 #include "tiles.h"
 
-const int KEYS = 64; // A tile of this size stays in the nearest cache.
+const int KEYS = 128; // The weights of a tile of this size stay in the nearest cache.
 
 struct Tensor { // [tokens, heads, WIDTH]
     const float *data;
@@ -49,9 +49,10 @@ static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bo
         }
     }
 
+    EACH(d, WIDTH) EACH(v, VECTORS) outputs[d][v] /= total[v];
     EACH(q, count) {
         long at = (first + q) * query.heads + head;
-        EACH(d, WIDTH) output[at * WIDTH + d] = LANE(outputs[d], q) / LANE(total, q);
+        EACH(d, WIDTH) output[at * WIDTH + d] = LANE(outputs[d], q);
         lse[at] = LANE(peak, q) * M_LN2 + log(LANE(total, q));
     }
 }

@@ -29,7 +29,7 @@ extern "C" void feed_forward(const float *input, const float *gate, const float 
         EACH(b, blocks) EACH(t, BLOCK) EACH(d, WIDTH)
             LANE(states[b][d], t) = input[least(b * BLOCK + t, tokens - 1) * WIDTH + d];
 
-#pragma omp for schedule(dynamic)
+#pragma omp for collapse(2) schedule(dynamic, 8)
         EACH(slice, INNER / SLICE) EACH(b, blocks) for (long d = slice * SLICE; d < (slice + 1) * SLICE; d += ROWS) {
             Row gates[ROWS], ups[ROWS];
             project(gates, gate, d, states[b], WIDTH);
@@ -37,7 +37,7 @@ extern "C" void feed_forward(const float *input, const float *gate, const float 
             EACH(r, ROWS) EACH(v, VECTORS) inner[b][d + r][v] = silu(gates[r][v]) * ups[r][v];
         }
 
-#pragma omp for schedule(dynamic)
+#pragma omp for collapse(2) schedule(dynamic, 8)
         EACH(slice, WIDTH / SLICE) EACH(b, blocks) for (long d = slice * SLICE; d < (slice + 1) * SLICE; d += ROWS) {
             Row sums[ROWS];
             project(sums, down, d, inner[b], INNER);
