@@ -38,13 +38,11 @@ class _Group(NamedTuple):
 class _Decoding:
     """In this step, each request has one new token, and `table` lists its pages."""
 
-    def __init__(self, positions: Tensor, table: Tensor, dtype: torch.dtype) -> None:
+    def __init__(self, positions: Tensor, table: Tensor, dtype: torch.dtype, is_native: bool) -> None:
         table, positions = table.long().clamp(min=0), positions.long()
         self._slots = table.gather(1, positions[:, None] // PAGE)[:, 0], positions % PAGE
         self._attend: Callable[..., Tensor] = (
-            partial(paged.attend, table=table, positions=positions)
-            if suits_our_kernels(table.device.type, str(dtype).removeprefix("torch."))
-            else _InGroups(positions, table, dtype)
+            partial(paged.attend, table=table, positions=positions) if is_native else _InGroups(positions, table, dtype)
         )
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor, scale: float, layer: dict[str, Any]) -> Tensor:
@@ -93,13 +91,14 @@ def install(model: PreTrainedModel) -> RemovableHandle:
     """Give the model this attention. Each step is planned once, by a hook, for all the layers."""
     AttentionInterface.register(_NAME, _attend)
     model.config._attn_implementation = _NAME
-    return model.register_forward_pre_hook(_plan, with_kwargs=True)
+    is_native = suits_our_kernels(model.device.type, str(model.dtype).removeprefix("torch."))
+    return model.register_forward_pre_hook(partial(_plan, is_native), with_kwargs=True)
 
 
-def _plan(model: Any, arguments: tuple, given: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
+def _plan(is_native: bool, model: Any, arguments: tuple, given: dict[str, Any]) -> tuple[tuple, dict[str, Any]]:
     step: _Decoding | _Reading
     if given.get("block_table") is not None:
-        step = _Decoding(given["position_ids"][0], given["block_table"][0], model.dtype)
+        step = _Decoding(given["position_ids"][0], given["block_table"][0], model.dtype, is_native)
     elif "cu_seq_lens_q" in given:
         step = _Reading(given["cu_seq_lens_q"].tolist(), given["cu_seq_lens_k"]["full_attention"].tolist())
     else:  # a whole pass over one text
