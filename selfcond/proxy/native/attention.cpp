@@ -3,7 +3,7 @@
 
 #include "tiles.h"
 
-const int KEYS = 128; // The weights of a tile of this size stay in the nearest cache.
+const int KEYS = 256; // The weights of a tile of this size stay in the nearest cache.
 
 struct Tensor { // [tokens, heads, WIDTH]
     const float *data;
@@ -18,33 +18,32 @@ static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bo
     long visible = causal ? first + count : key.tokens;
     auto keys = (const float(*)[WIDTH])key.at(0, group), values = (const float(*)[WIDTH])value.at(0, group);
     Row queries[WIDTH], outputs[WIDTH] = {}, weights[KEYS], peak, total = {};
+    Ints last[VECTORS]; // key that each query sees
     EACH(v, VECTORS) peak[v] = Floats{} - INFINITY;
+    EACH(q, BLOCK) LANE(last, q) = causal ? least(first + q, visible - 1) : visible - 1;
     EACH(q, BLOCK) EACH(d, WIDTH) LANE(queries[d], q) = query.at(first + least(q, count - 1), head)[d] * scale;
+    float ending[ROWS][WIDTH]; // A product takes ROWS keys, so the last few are filled up here.
+    EACH(r, ROWS) EACH(d, WIDTH) ending[r][d] = keys[least(visible / ROWS * ROWS + r, visible - 1)][d];
 
     for (long start = 0; start < visible; start += KEYS) {
         long tile = least(KEYS, visible - start);
-        const float *numbers[ROWS];
-        for (long k = 0; k < tile; k += ROWS) {
-            EACH(r, ROWS) numbers[r] = keys[start + least(k + r, tile - 1)];
-            EACH(r, ROWS) for (long d = 0; d < WIDTH; d += CACHE_LINE) {
-                __builtin_prefetch(keys[start + k + r + 2 * ROWS] + d);
-                __builtin_prefetch(values[start + k + r] + d);
-            }
-            product(weights + k, numbers, 1, queries, WIDTH);
-        }
-        if (causal && start + tile > first)
-            EACH(k, tile) EACH(q, start + k - first) LANE(weights[k], q) = -INFINITY;
-
         Row fading; // What was summed so far shrinks by this, because a larger logit has come.
         EACH(v, VECTORS) fading[v] = peak[v];
-        EACH(k, tile) EACH(v, VECTORS) peak[v] = larger(peak[v], weights[k][v]);
-        EACH(v, VECTORS) total[v] *= fading[v] = power_of_two(fading[v] - peak[v]);
-        EACH(k, tile) EACH(v, VECTORS) total[v] += weights[k][v] = power_of_two(weights[k][v] - peak[v]);
+        for (int k = start; k < start + tile; k += ROWS) {
+            Row logits[ROWS];
+            EACH(line, ROWS * WIDTH / CACHE_LINE) __builtin_prefetch(values[k] + line * CACHE_LINE);
+            product<WIDTH, 1>(logits, k + ROWS <= visible ? keys[k] : ending[0], queries, WIDTH);
+            if (k + ROWS > LANE(last, 0))
+                EACH(r, ROWS) EACH(v, VECTORS) logits[r][v] = k + (int)r <= last[v] ? logits[r][v] : -INFINITY;
+            EACH(r, ROWS) EACH(v, VECTORS) peak[v] = larger(peak[v], weights[k - start + r][v] = logits[r][v]);
+        }
+        EACH(v, VECTORS) peak[v] = rounded(peak[v]);
+        EACH(v, VECTORS) total[v] *= fading[v] = power_of_two(fading[v], peak[v]);
+        EACH(k, tile) EACH(v, VECTORS) total[v] += weights[k][v] = power_of_two(weights[k][v], peak[v]);
 
         for (long d = 0; d < WIDTH; d += ROWS) {
             Row sums[ROWS];
-            EACH(r, ROWS) numbers[r] = values[start] + d + r;
-            product(sums, numbers, WIDTH, weights, tile);
+            product<1, WIDTH>(sums, values[start] + d, weights, tile);
             EACH(r, ROWS) EACH(v, VECTORS) outputs[d + r][v] = outputs[d + r][v] * fading[v] + sums[r][v];
         }
     }

@@ -10,11 +10,9 @@ static Floats silu(Floats x) {
     return x * (x > 0 ? Floats{} + 1 : small) / (1 + small);
 }
 
-// Multiply a block by ROWS rows of a weight, which has `count` columns.
-static inline void project(Row sums[ROWS], const float *weight, long first, const Row *block, long count) {
-    const float *numbers[ROWS];
-    EACH(r, ROWS) numbers[r] = weight + (first + r) * count;
-    product(sums, numbers, 1, block, count);
+// Multiply a block by SLICE rows of a weight, from `first` on.
+template <long COLUMNS> static void project(Row sums[SLICE], const float *weight, long first, const Row *block) {
+    for (long d = 0; d < SLICE; d += ROWS) product<COLUMNS, 1>(sums + d, weight + (first + d) * COLUMNS, block, COLUMNS);
 }
 
 // `input` and `output` are [tokens, WIDTH]. `room` has space for WIDTH + INNER rows of each block.
@@ -30,19 +28,19 @@ extern "C" void feed_forward(const float *input, const float *gate, const float 
             LANE(states[b][d], t) = input[least(b * BLOCK + t, tokens - 1) * WIDTH + d];
 
 #pragma omp for collapse(2) schedule(dynamic, 8)
-        EACH(slice, INNER / SLICE) EACH(b, blocks) for (long d = slice * SLICE; d < (slice + 1) * SLICE; d += ROWS) {
-            Row gates[ROWS], ups[ROWS];
-            project(gates, gate, d, states[b], WIDTH);
-            project(ups, up, d, states[b], WIDTH);
-            EACH(r, ROWS) EACH(v, VECTORS) inner[b][d + r][v] = silu(gates[r][v]) * ups[r][v];
+        for (long first = 0; first < INNER; first += SLICE) EACH(b, blocks) {
+            Row gates[SLICE], ups[SLICE];
+            project<WIDTH>(gates, gate, first, states[b]);
+            project<WIDTH>(ups, up, first, states[b]);
+            EACH(d, SLICE) EACH(v, VECTORS) inner[b][first + d][v] = silu(gates[d][v]) * ups[d][v];
         }
 
 #pragma omp for collapse(2) schedule(dynamic, 8)
-        EACH(slice, WIDTH / SLICE) EACH(b, blocks) for (long d = slice * SLICE; d < (slice + 1) * SLICE; d += ROWS) {
-            Row sums[ROWS];
-            project(sums, down, d, inner[b], INNER);
-            EACH(t, least(BLOCK, tokens - b * BLOCK)) EACH(r, ROWS)
-                output[(b * BLOCK + t) * WIDTH + d + r] = LANE(sums[r], t);
+        for (long first = 0; first < WIDTH; first += SLICE) EACH(b, blocks) {
+            Row sums[SLICE];
+            project<INNER>(sums, down, first, inner[b]);
+            EACH(t, least(BLOCK, tokens - b * BLOCK)) EACH(d, SLICE)
+                output[(b * BLOCK + t) * WIDTH + first + d] = LANE(sums[d], t);
         }
     }
 }

@@ -22,20 +22,25 @@ typedef Floats Row[VECTORS]; // one number for each token of a block
 static long least(long a, long b) { return a < b ? a : b; }
 static Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 
-// Give 2^x for x <= 0, to within rounding. It stops at 2^-100, so that no product is subnormal.
-static Floats power_of_two(Floats x) {
-    const float rounder = 0x1.8p23f; // Adding this leaves the nearest whole number in the lowest bits.
-    x = larger(Floats{} - 100, x);
+const float ROUNDER = 0x1.8p23f; // Adding this to a number under 2^22 leaves the nearest whole one in the lowest bits.
+static Floats rounded(Floats x) { return x + ROUNDER - ROUNDER; }
+
+// Give 2^(x - top) to within rounding, where `top` is whole and no less than rounded(x).
+// It stops at 2^-100, so that no product is subnormal.
+static Floats power_of_two(Floats x, Floats top = Floats{}) {
+    Floats rounder = ROUNDER + 127 - top; // A float's exponent is stored with 127 added.
+    x = larger(top - 100, x);
     Floats whole = x + rounder, f = x - (whole - rounder);
     Floats series = (1.326472e-3f * f + 9.671513e-3f) * f + 5.550734e-2f;
     series = ((series * f + 2.402224e-1f) * f + 6.931470e-1f) * f + 1;
-    return series * (Floats)(((Ints)whole + 127) << 23);
+    return series * (Floats)((Ints)whole << 23);
 }
 
-// Set sums[r] to the sum over n of numbers[r][n * stride] * rows[n].
-static inline void product(Row sums[ROWS], const float *numbers[ROWS], long stride, const Row *rows, long count) {
+// Set sums[r] to the sum over n of numbers[r * ACROSS + n * ALONG] * rows[n].
+template <long ACROSS, long ALONG>
+static inline void product(Row sums[ROWS], const float *numbers, const Row *rows, long count) {
     Row found[ROWS] = {};
 #pragma GCC unroll 4
-    EACH(n, count) EACH(r, ROWS) EACH(v, VECTORS) found[r][v] += numbers[r][n * stride] * rows[n][v];
+    EACH(n, count) EACH(r, ROWS) EACH(v, VECTORS) found[r][v] += numbers[r * ACROSS + n * ALONG] * rows[n][v];
     EACH(r, ROWS) EACH(v, VECTORS) sums[r][v] = found[r][v];
 }
