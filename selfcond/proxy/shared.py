@@ -14,7 +14,8 @@ from selfcond.method.pieces import Context
 from selfcond.method.requests import LogProbs, Request
 from selfcond.proxy import fusing, head, packing
 from selfcond.proxy.attention import Attention, Branching, Filling, Prefix, PrefixFilled, shared_prefix
-from selfcond.proxy.native import feed_forward
+from selfcond.proxy.native import head as native_head
+from selfcond.proxy.native import layer as native_layer
 from selfcond.proxy.replacing import replaced
 from selfcond.proxy.speedups import PLAIN, Speedup
 
@@ -29,7 +30,8 @@ class SharedPrefixEngine:
         self._devices = {parameter.device for parameter in model.parameters()}
         self.budget = self._full_budget = budget or self._affordable_tokens()
         self._forwards = fusing.forwards(model) if Speedup.FUSED in speedups else {}
-        self._forwards |= feed_forward.forwards(model) if Speedup.CPU_FEED_FORWARD in speedups else {}
+        self._forwards |= native_layer.forwards(model) if Speedup.CPU_LAYERS in speedups else {}
+        self._head = native_head if Speedup.CPU_LAYERS in speedups else head
         self._prefixes: dict[tuple[Context, Speedup], Prefix] = {}
 
     def plain(self) -> "SharedPrefixEngine":
@@ -104,7 +106,7 @@ class SharedPrefixEngine:
         targets = pack.targets.to(weight.device)
         attention = Branching(self._prefixes[context, self.speedups], pack.segments, pack.branch_tokens, self.speedups)
         hidden = self._hidden(pack.ids, pack.positions, attention)
-        scored = head.log_probabilities(hidden[pack.predictors], weight, targets).cpu().numpy()
+        scored = self._head.log_probabilities(hidden[pack.predictors], weight, targets).cpu().numpy()
         ends = np.cumsum([len(request.target) for request in branches + riders])
         return dict(zip(branches + riders, np.split(scored, ends[:-1]), strict=True))
 

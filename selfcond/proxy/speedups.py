@@ -12,14 +12,14 @@ class Speedup(Flag):
     FUSED = auto()  # torch.compile joins the norms, the rotary embedding, the activation and the attention's merge
     CUDNN = auto()  # cuDNN attends to the context, on bucketed shapes
     CPU_ATTENTION = auto()  # our own kernel attends, in float32
-    CPU_FEED_FORWARD = auto()  # our own kernel runs each layer's feed-forward network, in float32
+    CPU_LAYERS = auto()  # our own kernels run the rest of each layer, and the head, in float32
     JOINT_PACKS = auto()  # passes on a very short context join the paper's packs, context and all
     LIGHT_LAST_LAYER = auto()  # of a context, which predicts nothing: it stops at the keys and values
 
 
 COMPILER = "g++"
 PLAIN = Speedup(0)
-NATIVE = Speedup.CPU_ATTENTION | Speedup.CPU_FEED_FORWARD
+NATIVE = Speedup.CPU_ATTENTION | Speedup.CPU_LAYERS
 BY_NAME = {name.lower().replace("_", "-"): speedup for name, speedup in Speedup.__members__.items()}
 
 

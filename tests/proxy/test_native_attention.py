@@ -20,7 +20,7 @@ def assert_matches(query, key, value, scale, causal):
 
 @pytest.mark.parametrize("width", [8, 64])
 def test_it_matches_at_every_length(width):
-    for length in (1, 2, 3, 5, 23, 24, 25, 47, 48, 49, 127, 128, 129, 257, 500):
+    for length in (1, 2, 3, 5, 7, 8, 9, 16, 17, 255, 256, 257, 600):
         assert_matches(*tensors(length, length, width), 0.3, causal=True)
         assert_matches(*tensors(length, 131, width), 0.3, causal=False)
         assert_matches(*tensors(7, length, width), 0.3, causal=False)
@@ -30,6 +30,19 @@ def test_logits_that_are_far_apart_do_not_overflow():
     query, key, value = tensors(200, 200)
     query[:, :, 0], key[170, :, 0], key[0, :, 0] = 4, 100, -100
     assert_matches(query, key, value, 1, causal=True)
+
+
+def test_a_key_that_a_query_must_not_see_changes_nothing():
+    query, key, value = tensors(41, 41)
+    before = native.attend(query, key, value, 0.3, causal=True)[0]
+    key[37:] *= 1000
+    assert torch.equal(native.attend(query, key, value, 0.3, causal=True)[0][:37], before[:37])
+
+
+def test_logits_that_are_all_far_below_zero_keep_their_differences():
+    query, key, value = tensors(5, 7)
+    query[:, :, 0], key[:, :, 0] = 4, -25
+    assert_matches(query, key, value, 1, causal=False)
 
 
 @pytest.mark.parametrize("spoiled", range(3), ids=["query", "key", "value"])

@@ -7,7 +7,7 @@ from selfcond.proxy import kernel_trial, kernels, packing, speedups
 from selfcond.proxy.engine import choose_engine
 from selfcond.proxy.kernel_trial import Shape
 from selfcond.proxy.literal import LiteralEngine
-from selfcond.proxy.native import attention, feed_forward
+from selfcond.proxy.native import attention, head, layer
 from selfcond.proxy.packing import Segments
 from selfcond.proxy.shared import SharedPrefixEngine
 from selfcond.proxy.speedups import PLAIN, Speedup, usual
@@ -126,7 +126,7 @@ def test_a_speedup_that_is_wrong_or_broken_is_left_out_and_the_rest_stay(monkeyp
 
 def test_with_no_compiler_our_kernels_are_left_out_and_only_a_user_who_named_them_is_told(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    for kernel in (attention, feed_forward):
+    for kernel in (attention, head, layer):
         monkeypatch.setattr(kernel, "library", kernel.library.__wrapped__)
     model, warnings = tiny_model(num_attention_heads=1, num_key_value_heads=1), []
     assert choose_engine(model, pytest.fail).speedups == usual("cpu", "bfloat16")

@@ -11,17 +11,24 @@ struct Tensor { // [tokens, heads, WIDTH]
     const float *at(long token, long head) const { return data + token * token_stride + head * head_stride; }
 };
 
-// Attend with one head's block of queries, from `first` on. Logits are in base 2.
-static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bool causal, long head, long first,
+// Attend with one block of queries. The heads that share a group's keys count as further queries, so that few lanes
+// are left over. Logits are in base 2.
+static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bool causal, long group, long block,
                          float *output, float *lse) {
-    long count = least(BLOCK, query.tokens - first), group = head / (query.heads / key.heads);
-    long visible = causal ? first + count : key.tokens;
+    long sharing = query.heads / key.heads, token[BLOCK], head[BLOCK];
+    Ints last[VECTORS]; // the last key that each query sees
+    EACH(q, BLOCK) {
+        long index = token_in(block, q, query.tokens * sharing);
+        token[q] = index / sharing;
+        head[q] = group * sharing + index % sharing;
+        LANE(last, q) = causal ? token[q] : key.tokens - 1;
+    }
+    long visible = LANE(last, BLOCK - 1) + 1;
     auto keys = (const float(*)[WIDTH])key.at(0, group), values = (const float(*)[WIDTH])value.at(0, group);
     Row queries[WIDTH], outputs[WIDTH] = {}, weights[KEYS], peak, total = {};
-    Ints last[VECTORS]; // key that each query sees
+    load(queries, [&](long q) { return query.at(token[q], head[q]); });
+    EACH(d, WIDTH) EACH(v, VECTORS) queries[d][v] *= scale;
     EACH(v, VECTORS) peak[v] = Floats{} - INFINITY;
-    EACH(q, BLOCK) LANE(last, q) = causal ? least(first + q, visible - 1) : visible - 1;
-    EACH(q, BLOCK) EACH(d, WIDTH) LANE(queries[d], q) = query.at(first + least(q, count - 1), head)[d] * scale;
     float ending[ROWS][WIDTH]; // A product takes ROWS keys, so the last few are filled up here.
     EACH(r, ROWS) EACH(d, WIDTH) ending[r][d] = keys[least(visible / ROWS * ROWS + r, visible - 1)][d];
 
@@ -33,7 +40,7 @@ static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bo
             Row logits[ROWS];
             EACH(line, ROWS * WIDTH / CACHE_LINE) __builtin_prefetch(values[k] + line * CACHE_LINE);
             product<WIDTH, 1>(logits, k + ROWS <= visible ? keys[k] : ending[0], queries, WIDTH);
-            if (k + ROWS > LANE(last, 0))
+            if (k + ROWS > LANE(last, 0)) // Some query must not see all of these keys.
                 EACH(r, ROWS) EACH(v, VECTORS) logits[r][v] = k + (int)r <= last[v] ? logits[r][v] : -INFINITY;
             EACH(r, ROWS) EACH(v, VECTORS) peak[v] = larger(peak[v], weights[k - start + r][v] = logits[r][v]);
         }
@@ -49,18 +56,15 @@ static void attend_block(Tensor query, Tensor key, Tensor value, float scale, bo
     }
 
     EACH(d, WIDTH) EACH(v, VECTORS) outputs[d][v] /= total[v];
-    EACH(q, count) {
-        long at = (first + q) * query.heads + head;
-        EACH(d, WIDTH) output[at * WIDTH + d] = LANE(outputs[d], q);
-        lse[at] = LANE(peak, q) * M_LN2 + log(LANE(total, q));
-    }
+    store(outputs, [&](long q) { return output + (token[q] * query.heads + head[q]) * WIDTH; });
+    EACH(q, BLOCK) lse[token[q] * query.heads + head[q]] = LANE(peak, q) * M_LN2 + log(LANE(total, q));
 }
 
 // Each head's keys lie together, and so do its values. `output` is [tokens, heads, WIDTH], and `lse` [tokens, heads].
 extern "C" void attend(Tensor query, Tensor key, Tensor value, float scale, int causal, int threads, float *output,
                        float *lse) {
-    long blocks = (query.tokens + BLOCK - 1) / BLOCK;
+    long blocks = blocks_for(query.tokens * query.heads / key.heads);
 #pragma omp parallel for collapse(2) schedule(dynamic) num_threads(threads)
-    EACH(head, query.heads) EACH(block, blocks)
-        attend_block(query, key, value, scale * M_LOG2E, causal, head, block * BLOCK, output, lse);
+    EACH(group, key.heads) for (long block = blocks - 1; block >= 0; block--) // The longest work comes first.
+        attend_block(query, key, value, scale * M_LOG2E, causal, group, block, output, lse);
 }

@@ -1,4 +1,4 @@
-"""A kernel is compiled at its first use, for this very processor and model. That takes about a second."""
+"""A kernel is compiled at its first use, for this very processor and model. That takes under a second."""
 
 import ctypes
 import subprocess
@@ -11,11 +11,11 @@ from torch import Tensor
 
 from selfcond.proxy.speedups import COMPILER
 
-_FLAGS = ("-O3", "-march=native", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC")
+_FLAGS = ("-std=gnu++17", "-O3", "-march=native", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC")
 
 
 @cache
-def library(name: str, **constants: int) -> ctypes.CDLL:
+def library(name: str, **constants: float) -> ctypes.CDLL:
     source, defined = Path(__file__).with_name(f"{name}.cpp"), [f"-D{it}={size}" for it, size in constants.items()]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, f"{name}.so")
@@ -30,5 +30,5 @@ def require_float32_on_cpu(*tensors: Tensor) -> None:
         raise NotImplementedError("it takes only float32 on a CPU")
 
 
-def address(tensor: Tensor) -> ctypes.c_void_p:
-    return ctypes.c_void_p(tensor.data_ptr())
+def address(tensor: Tensor | None) -> ctypes.c_void_p:
+    return ctypes.c_void_p(None if tensor is None else tensor.data_ptr())

@@ -2,6 +2,7 @@
 // keys, values and weights are read where they lie, and one small product in registers does nearly all the work.
 
 #include <math.h>
+#include <memory>
 
 #ifdef __AVX512F__
 const int LANES = 16;
@@ -21,6 +22,31 @@ typedef Floats Row[VECTORS]; // one number for each token of a block
 
 static long least(long a, long b) { return a < b ? a : b; }
 static Floats larger(Floats a, Floats b) { return a > b ? a : b; }
+static long blocks_for(long tokens) { return (tokens + BLOCK - 1) / BLOCK; }
+
+// Give the token in a block's lane. The last token fills the lanes that are left over.
+static long token_in(long block, long lane, long tokens) { return least(block * BLOCK + lane, tokens - 1); }
+
+// Give the place of each lane's numbers in `data`, where the tokens lie `stride` numbers apart.
+template <class Number> static auto places(Number *data, long stride, long block, long tokens) {
+    return [=](long lane) { return data + token_in(block, lane, tokens) * stride; };
+}
+
+template <long COUNT, class Places> static void load(Row (&block)[COUNT], Places at) {
+    EACH(t, BLOCK) EACH(d, COUNT) LANE(block[d], t) = at(t)[d];
+}
+
+template <long COUNT, class Places> static void store(const Row (&block)[COUNT], Places at) {
+    EACH(t, BLOCK) EACH(d, COUNT) at(t)[d] = LANE(block[d], t);
+}
+
+// Give working memory. It is kept for the next call, because each fresh page would cost a fault.
+template <class Item> static Item *room(long count) {
+    static thread_local std::unique_ptr<Item[]> kept;
+    static thread_local long size = 0;
+    if (size < count) kept.reset(new Item[size = count]);
+    return kept.get();
+}
 
 const float ROUNDER = 0x1.8p23f; // Adding this to a number under 2^22 leaves the nearest whole one in the lowest bits.
 static Floats rounded(Floats x) { return x + ROUNDER - ROUNDER; }
@@ -43,4 +69,11 @@ static inline void product(Row sums[ROWS], const float *numbers, const Row *rows
 #pragma GCC unroll 4
     EACH(n, count) EACH(r, ROWS) EACH(v, VECTORS) found[r][v] += numbers[r * ACROSS + n * ALONG] * rows[n][v];
     EACH(r, ROWS) EACH(v, VECTORS) sums[r][v] = found[r][v];
+}
+
+// Multiply a block by COUNT rows of a weight, from `first` on.
+template <long COUNT, long COLUMNS>
+static void project(Row (&sums)[COUNT], const float *weight, long first, const Row (&block)[COLUMNS]) {
+    for (long d = 0; d < COUNT; d += ROWS)
+        product<COLUMNS, 1>(sums + d, weight + (first + d) * COLUMNS, block, COLUMNS);
 }
